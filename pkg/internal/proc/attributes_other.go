@@ -1,0 +1,9 @@
+//go:build !linux
+
+package proc
+
+import "syscall"
+
+func attributes(bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true}
+}
