@@ -1,0 +1,103 @@
+package driver
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/oneform-go/oneform/pkg/diag"
+	"github.com/oneform-go/oneform/pkg/inputs"
+	"github.com/oneform-go/oneform/pkg/inventory"
+)
+
+func (d *Driver) checkTemplates(loading diag.List) (faults diag.List) {
+	for _, p := range d.deployments {
+		faults = append(faults, checkKeys(p.file(), p.header, headerKeys())...)
+		reads, unread := inventory.Reads(d.files.templates(), p.template())
+		if unread.HasErrors() {
+			faults = append(faults, inTemplates(unread)...)
+		}
+		known := d.inputsKnown(p, loading)
+		for _, read := range reads {
+			if known || !d.readsUndeclared(p, read) {
+				faults = append(faults, d.checkRead(p, read)...)
+			}
+		}
+		// A render that lacks a value which should be there proves nothing.
+		lacking := !known && slices.ContainsFunc(reads, func(r inventory.Read) bool { return d.readsUndeclared(p, r) })
+		if !lacking && !unread.HasErrors() {
+			faults = append(faults, d.checkRender(p, reads)...)
+		}
+	}
+	return faults
+}
+
+// split returns the variable that a read starts from, and the key that it takes.
+func split(read inventory.Read) (variable, key string) {
+	variable, key, _ = strings.Cut(read.Path, ".")
+	key, _, _ = strings.Cut(key, ".")
+	return variable, key
+}
+
+func (d *Driver) readsUndeclared(p Deployment, read inventory.Read) bool {
+	variable, key := split(read)
+	_, declared := d.Schema(p.template()).Lookup(key)
+	return variable == "user_inputs" && key != "" && !declared
+}
+
+func (d *Driver) checkRead(p Deployment, read inventory.Read) diag.List {
+	variable, key := split(read)
+	if read.Guarded || key == "" || slices.Contains([]string{"get", "items", "keys", "values", "copy"}, key) {
+		return nil
+	}
+	schema := d.Schema(p.template())
+	fields := []string{"version", "frontend_ip", "nodes", "hosts", "network_ids", "system_ds_id", "image_ds_id"}
+	var fault diag.Diagnostic
+	switch in, declared := schema.Lookup(key); {
+	case variable == "one" && !slices.Contains(fields, key):
+		fault = diag.Errorf("the template reads one.%s, which does not exist", key).
+			Fix("%s", suggest(key, fields, "use one of "+strings.Join(fields, ", ")))
+	case variable != "user_inputs":
+		return nil
+	case !declared:
+		var names []string
+		for _, known := range only(schema, isUserInput) {
+			names = append(names, known.Name)
+		}
+		fault = diag.Errorf("the template reads the input %q, which deployment %s does not declare", key, p.Inventory).
+			Fix("%s", suggest(key, names, "declare it in the header or in variables.tf, or add `| default(…)`"))
+	case in.Connection:
+		fault = diag.Errorf("the template reads %q, a connection input, and templates do not see those", key).
+			Fix("move the variable from provider.tf to variables.tf")
+	default:
+		return nil
+	}
+	return diag.List{fault.At(path.Join(templatesDir, read.File), read.Line)}
+}
+
+// checkRender reports a template that does not render. A failure on a line
+// that reads something we had to make up may be ours, so it is a warning.
+func (d *Driver) checkRender(p Deployment, reads []inventory.Read) diag.List {
+	_, faults := d.rehearse(p)
+	for i, fault := range faults {
+		if fault.File == "" {
+			faults[i] = fault.At(p.file(), 1)
+		}
+		for _, read := range reads {
+			if path.Join(templatesDir, read.File) != fault.File || read.Line != fault.Line {
+				continue
+			}
+			if variable, key := split(read); variable == "user_inputs" && isMadeUp(d.Schema(p.template()), key) {
+				faults[i].Severity = diag.Warning
+				faults[i].Summary = "with a made-up value for " + key + ": " + fault.Summary
+				faults[i].Remedy = "try a real value with `oneform driver render --var " + key + "=…`, or give the input a default"
+			}
+		}
+	}
+	return faults
+}
+
+func isMadeUp(schema inputs.Schema, name string) bool {
+	in, declared := schema.Lookup(name)
+	return declared && lacksValue(in)
+}
