@@ -44,6 +44,11 @@ usable() {
 	fi
 	local text
 	text=$(LC_ALL=C.UTF-8 "$1" --version </dev/null 2>&1) || return 1
+	# conda-forge's golangci-lint does not know its version. Only 2.x has formatters.
+	if [[ $1 == golangci-lint && $text == *'(devel)'* ]]; then
+		golangci-lint formatters --help >/dev/null 2>&1
+		return
+	fi
 	[[ $text =~ [0-9]+\.[0-9]+ ]] && printf '%s\n' "$oldest" "${BASH_REMATCH[0]}" | sort -t. -k1,1n -k2,2n -c 2>/dev/null
 }
 
