@@ -52,6 +52,9 @@ func readFile(name string, data []byte) (*node, diag.List) {
 	if len(start) == 0 {
 		return &node{}, nil
 	}
+	if bytes.HasPrefix(start, []byte("```")) {
+		return nil, diag.List{diag.Errorf("the file starts with a Markdown code fence").At("", 1).Fix("remove the ``` lines")}
+	}
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json":
 		return readJSON(data, 0)

@@ -126,12 +126,11 @@ func parseModuleFile(fsys fs.FS, f moduleFile) (hcl.Blocks, diag.List) {
 
 // syntaxFaults keeps one error a line, and names a character that is hard to see.
 func syntaxFaults(data []byte, problems hcl.Diagnostics) diag.List {
-	for _, p := range problems {
-		if p.Subject == nil {
-			continue
-		}
-		if odd := oddCharacter(data[min(p.Subject.Start.Byte, len(data)):]); odd != "" {
-			p.Summary, p.Detail = "there is "+odd, "use plain spaces and straight double quotes"
+	for i, p := range problems {
+		if slip, remedy := hclSlip(data, p); slip != "" {
+			// The errors after it are its echoes.
+			p.Summary, p.Detail, problems = slip, remedy, problems[:i+1]
+			break
 		}
 	}
 	return slices.CompactFunc(fromHCL(problems), func(a, b diag.Diagnostic) bool { return a.Line == b.Line })

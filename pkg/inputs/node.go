@@ -92,7 +92,7 @@ type builder struct {
 }
 
 func (b *builder) fail(d diag.Diagnostic) {
-	if !b.stopped {
+	if !b.stopped && !slices.Contains(b.faults, d) {
 		b.faults = append(b.faults, d)
 		b.stopped = len(b.faults) >= maxFaults
 	}

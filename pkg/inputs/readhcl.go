@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -64,6 +65,10 @@ func readTFVars(data []byte) (*node, diag.List) {
 	if faults := screenHCL(data); faults != nil {
 		return nil, faults
 	}
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		// A heredoc ends only at a line break.
+		data = append(slices.Clip(data), '\n')
+	}
 	file, problems := hclsyntax.ParseConfig(data, "", hcl.InitialPos)
 	if problems.HasErrors() {
 		return nil, explainHCL(data, problems)
@@ -111,9 +116,9 @@ func explainHCL(data []byte, problems hcl.Diagnostics) diag.List {
 	if first.Subject == nil {
 		return diag.List{d}
 	}
-	switch odd := oddCharacter(data[min(first.Subject.Start.Byte, len(data)):]); {
-	case odd != "":
-		d = diag.Errorf("the HCL is not valid: there is %s", odd).Fix("use plain spaces and straight double quotes")
+	switch slip, remedy := hclSlip(data, first); {
+	case slip != "":
+		d = diag.Errorf("the HCL is not valid: %s", slip).Fix("%s", remedy)
 	case first.Summary == "Attribute redefined":
 		d = diag.Errorf("%s is given twice: this line is a duplicate", quote(string(first.Subject.SliceBytes(data)))).Fix("keep one of the two")
 	case first.Summary == "Invalid escape sequence":

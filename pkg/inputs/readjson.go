@@ -75,12 +75,12 @@ func (r *jsonReader) token() (token json.Token, line int) {
 // explain words a syntax error without the character that the decoder quotes.
 func (r *jsonReader) explain(err error) diag.Diagnostic {
 	rest := r.data[r.next():]
-	cause, remedy := "a value is malformed", "put text in straight double quotes; true, false and null are in lower case"
+	cause, remedy := "a value is malformed", "put text in straight double quotes; true, false and null are in lower case, and there is no NaN or Infinity"
 	switch message := err.Error(); {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		cause, remedy = "it ends too early", "close every quote and bracket"
 	case oddCharacter(rest) != "":
-		cause, remedy = "there is "+oddCharacter(rest), "use plain spaces and straight double quotes"
+		cause, remedy = "there is "+oddCharacter(rest), plainCharacters
 	case strings.Contains(message, "escape"):
 		cause, remedy = "a backslash starts no valid escape", `write a backslash as \\`
 	case strings.Contains(message, "in string"):
@@ -91,22 +91,6 @@ func (r *jsonReader) explain(err error) diag.Diagnostic {
 		cause, remedy = "a colon is missing after a key", `write "key": value`
 	}
 	return diag.Errorf("the JSON is not valid: %s", cause).At("", r.lineAt(r.next())).Fix("%s", remedy)
-}
-
-// oddCharacter names what a word processor or a web page left at the start of
-// text, in place of a quote or a space.
-func oddCharacter(text []byte) string {
-	switch c, _ := utf8.DecodeRune(text); c {
-	case '\'':
-		return "a single quote"
-	case '“', '”', '‘', '’', '„':
-		return "a curly quote"
-	case '\u00a0', '\u202f':
-		return "a non-breaking space"
-	case '\u200b', '\ufeff':
-		return "an invisible zero-width character"
-	}
-	return ""
 }
 
 func (r *jsonReader) value(depth int) *node {

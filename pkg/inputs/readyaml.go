@@ -58,11 +58,19 @@ func explainYAML(data []byte, err error) diag.Diagnostic {
 	number := 0
 	for text := range bytes.Lines(data) {
 		// The library's line may be the one before the fault.
-		if number++; number >= line && number <= line+1 && bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")) {
+		switch number++; {
+		case number < line || number > line+1:
+		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
 			return diag.Errorf("the YAML is indented with a tab").At("", number).Fix("indent with spaces")
+		case bytes.ContainsRune(text, '\u00a0'):
+			return nonBreakingSpace(number)
 		}
 	}
 	return diag.Errorf("the YAML is not valid: %s", message).At("", max(line, 1)).Fix("check the indentation, and put quotes around text with punctuation")
+}
+
+func nonBreakingSpace(line int) diag.Diagnostic {
+	return diag.Errorf("the YAML is not valid: there is a non-breaking space").At("", line).Fix("use plain spaces")
 }
 
 type yamlReader struct {
@@ -132,6 +140,9 @@ func (r *yamlReader) mapping(n *node, y *yaml.Node, depth int) {
 		switch item := r.value(y.Content[i+1], depth+1); {
 		case key.Kind != yaml.ScalarNode:
 			r.fail(diag.Errorf("a key is not text").At("", line).Fix("put quotes around text that starts with { or ["))
+		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0"):
+			// It looks like indentation, and YAML reads it as part of the key.
+			r.fail(nonBreakingSpace(line))
 		case key.ShortTag() != "!!merge":
 			r.put(n, seen, key.Value, line, depth, item)
 		case item.kind == listKind:

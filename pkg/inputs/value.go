@@ -70,10 +70,10 @@ func (v Value) read(in Input, c constraint) (*node, diag.List) {
 		return readStructure(text)
 	case c.takesCommas() || in.untyped && bytes.HasPrefix(in.Default, []byte("[")):
 		return readCommas(text)
-	case c.isAny():
-		if n, faults := readHCL(text); faults == nil && (n.kind != numberKind || isDecimal(text)) {
-			return n, nil
-		}
+	case c.isAny() && isDecimal(text):
+		return &node{kind: numberKind, text: text}, nil
+	case c.isAny() && json.Valid([]byte(text)):
+		return readJSON([]byte(text), topDepth)
 	}
 	return exact, nil
 }

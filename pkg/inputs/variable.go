@@ -81,6 +81,10 @@ func (v *variable) input() (Input, diag.List) {
 	// Terraform's conversion decides, since a default is not ours to refuse;
 	// ours only says why.
 	converted, err := c.conform(value)
+	if err == nil && c.ty.HasDynamicTypes() {
+		// Terraform converts a default again when it plans, which can fail.
+		_, err = constraint{ty: c.ty}.conform(converted)
+	}
 	switch {
 	case err != nil || !printable(converted):
 		_, _, faults := c.convert(nodeOf(value), s)

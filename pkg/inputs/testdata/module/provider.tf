@@ -1,0 +1,10 @@
+variable "token" {
+  description = "API token"
+  type        = string
+  sensitive   = true
+}
+
+variable "region" {
+  type    = string
+  default = "north"
+}
