@@ -3,6 +3,7 @@ package ansible
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"os"
@@ -30,6 +31,7 @@ type gate struct {
 	*workspace
 	// sockets holds this run's shared connections; it is empty for none.
 	sockets string
+	opened  bool
 	hosts   map[string]Host
 	// numbers name the hosts' files, which their own names may not be fit to do.
 	numbers map[string]int
@@ -53,24 +55,36 @@ func gateWithoutSockets(w *workspace) *gate {
 	return g
 }
 
-func newGate(w *workspace) (*gate, error) {
+func newGate(w *workspace) *gate {
 	g := gateWithoutSockets(w)
-	const prefix, randomDigits = "oneform-ssh-", 10
-	parent := "/tmp"
-	for _, dir := range []string{os.TempDir(), w.job.Scratch} {
-		if filepath.IsAbs(dir) && len(dir)+1+len(prefix)+randomDigits <= maxSocketDir {
-			parent = dir
+	name := "oneform-ssh-" + rand.Text()[:12]
+	g.sockets = filepath.Join("/tmp", name)
+	for _, parent := range []string{os.TempDir(), w.job.Scratch} {
+		if dir := filepath.Join(parent, name); filepath.IsAbs(dir) && len(dir) <= maxSocketDir {
+			g.sockets = dir
 		}
 	}
-	var err error
-	if g.sockets, err = os.MkdirTemp(parent, prefix); err != nil {
-		return nil, fmt.Errorf("create a directory for SSH connections: %w", err)
+	return g
+}
+
+// open creates the directory for shared connections. That is left until a play
+// is admitted, since from then on the plugin removes it if we are killed.
+func (g *gate) open() error {
+	if g.opened {
+		return nil
 	}
-	return g, nil
+	if err := os.Mkdir(g.sockets, 0o700); err != nil {
+		return fmt.Errorf("create a directory for SSH connections: %w", err)
+	}
+	g.opened = true
+	return nil
 }
 
 // close ends the shared connections, which would otherwise outlive the run.
 func (g *gate) close(ctx context.Context) {
+	if !g.opened {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	entries, _ := os.ReadDir(g.sockets)
@@ -102,7 +116,7 @@ func (g *gate) admit(ctx context.Context, routes []route) (answer, diag.List) {
 	}
 	_ = group.Wait()
 
-	a := answer{Hosts: map[string]additions{}, Others: additions{
+	a := answer{Sockets: g.sockets, Hosts: map[string]additions{}, Others: additions{
 		First: g.sharing("x"),
 		// ssh records new keys in the first file only.
 		Last: []string{"-o", "UpdateHostKeys=no", "-o", "UserKnownHostsFile=" + quotePath(g.path("others")) + " ~/.ssh/known_hosts"},
@@ -122,6 +136,9 @@ func (g *gate) admit(ctx context.Context, routes []route) (answer, diag.List) {
 	}
 	if len(faults) == 0 {
 		faults = g.await(ctx, awaited)
+	}
+	if len(faults) == 0 {
+		faults = diag.From(g.open())
 	}
 	a.Stop = len(faults) > 0 || ctx.Err() != nil
 	return a, faults

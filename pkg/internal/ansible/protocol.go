@@ -25,6 +25,8 @@ const (
 
 type message struct {
 	Kind, Play, Task, Host, Status, Message string
+	// Delegate is the host that ran the task for Host, if another did.
+	Delegate string
 	// ID tells tasks apart. File and Line are where the task is written.
 	ID, File string
 	Line     int
@@ -38,6 +40,8 @@ type message struct {
 // answer lets a play start, or stops Ansible.
 type answer struct {
 	Stop bool `json:"stop"`
+	// Sockets is the directory of the shared connections.
+	Sockets string `json:"sockets"`
 	// Hosts has, by name, what to add to the ssh arguments. Others applies to
 	// a host that the inventory does not know.
 	Hosts  map[string]additions `json:"hosts"`

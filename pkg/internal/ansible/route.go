@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,10 +52,14 @@ func (r route) args(add additions) []string {
 // lower-case keyword. It connects to nothing.
 func (r route) settings(ctx context.Context, dir string) (map[string]string, error) {
 	stdout, stderr, err := runSSH(ctx, dir, r.Program, append([]string{"-G"}, r.args(additions{})...))
-	if err != nil {
+	// A wrapper in place of ssh need not know -G.
+	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || filepath.Base(r.Program) == "ssh") {
 		return nil, errors.New(cmp.Or(lastLines(stderr, 2), err.Error()))
 	}
-	settings := map[string]string{}
+	settings := map[string]string{"user": r.User, "hostname": r.Address, "port": strconv.Itoa(cmp.Or(r.Port, 22))}
+	if !r.Checking {
+		settings["stricthostkeychecking"] = "false"
+	}
 	for line := range strings.Lines(stdout) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		settings[key] = value

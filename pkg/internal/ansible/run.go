@@ -41,10 +41,7 @@ func (t Tool) Run(ctx context.Context, job Job) (Result, error) {
 		return seen.result(job.HostKeys), diag.From(err)
 	}
 	defer w.remove()
-	g, err := newGate(w)
-	if err != nil {
-		return seen.result(job.HostKeys), diag.From(err)
-	}
+	g := newGate(w)
 	defer g.close(context.WithoutCancel(ctx))
 
 	running, abandon := context.WithCancel(ctx)

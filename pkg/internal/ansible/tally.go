@@ -87,14 +87,14 @@ func (t *tally) result(keys map[string][]string) Result {
 
 // failures gives one diagnostic for each cause, naming every host that it hit.
 func (t *tally) failures(w *workspace) diag.List {
-	type cause struct{ id, status, text string }
+	type cause struct{ id, status, delegate, text string }
 	var first []message
 	hosts := map[cause][]string{}
 	for _, m := range t.faults {
 		if t.ended && !t.failed[m.Host] {
 			continue // The playbook cleared the error.
 		}
-		c := cause{m.ID, m.Status, m.Message}
+		c := cause{m.ID, m.Status, m.Delegate, m.Message}
 		if hosts[c] == nil {
 			first = append(first, m)
 		}
@@ -102,13 +102,17 @@ func (t *tally) failures(w *workspace) diag.List {
 	}
 	var list diag.List
 	for _, m := range first {
-		names := hosts[cause{m.ID, m.Status, m.Message}]
+		names := hosts[cause{m.ID, m.Status, m.Delegate, m.Message}]
 		slices.Sort(names)
-		d := diag.Errorf("task %q failed on %s: %s", m.Task, hostList(names), m.Message)
+		who := hostList(names)
+		if m.Delegate != "" {
+			who = fmt.Sprintf("host %s (acting for %s)", m.Delegate, who)
+		}
+		d := diag.Errorf("task %q failed on %s: %s", m.Task, who, m.Message)
 		if m.Status == StatusUnreachable {
-			d = diag.Errorf("task %q could not reach %s: %s", m.Task, hostList(names), m.Message)
+			d = diag.Errorf("task %q could not reach %s: %s", m.Task, who, m.Message)
 			if keyChanged(m.Message) {
-				d = changedKey(hostList(names))
+				d = changedKey(who)
 			}
 		}
 		list = append(list, d.At(w.place(m.File), m.Line))

@@ -81,24 +81,30 @@ func (t *transcript) flush() {
 func (t *transcript) read(lines []string) diag.Diagnostic {
 	text := strings.Join(lines, "\n")
 	var d diag.Diagnostic
-	place := regexp.MustCompile(`(?m)^Origin: (.*?)(?::(\d+))?(?::\d+)?$|The error appears to be in\s'([^']*)':\sline\s(\d+)`)
+	place := regexp.MustCompile(`(?m)^Origin: (.*?)(?::(\d+))?(?::\d+)?$|The\s+error\s+appears\s+to\s+be\s+in\s+'((?s:.*?))':\s+line\s+(\d+)`)
 	if found := place.FindAllStringSubmatch(text, -1); found != nil {
 		m := found[len(found)-1]
 		d.File = t.place(strings.ReplaceAll(m[1]+m[3], "\n", ""))
 		d.Line, _ = strconv.Atoi(m[2] + m[4])
 	}
 	var parts []string
-	for part := range strings.SplitSeq(text, "<<< caused by >>>") {
+	// The first line of a chain of causes repeats them all.
+	causes := strings.Split(text, "<<< caused by >>>")
+	if last := strings.TrimSpace(causes[len(causes)-1]); strings.Contains(causes[0], strings.Split(last, "\n")[0]) {
+		causes = causes[:1]
+	}
+	for _, part := range causes {
 		if at := place.FindStringIndex(part); at != nil {
 			part = part[:at[0]]
 		}
+		part = strings.Join(strings.Fields(part), " ")
 		if _, yamlFault, ok := strings.Cut(part, "Syntax Error while loading YAML."); ok {
-			part = "YAML parsing failed: " + yamlFault
+			part = "YAML parsing failed:" + yamlFault
 		}
-		parts = append(parts, strings.Fields(part)...)
+		parts = append(parts, part)
 	}
 	d.Severity = diag.Error
-	d.Summary = strings.NewReplacer(t.path(inventoryFile), "the rendered inventory", t.job.Dir+"/", driverPrefix).Replace(strings.Join(parts, " "))
+	d.Summary = strings.NewReplacer(t.path(inventoryFile), "the rendered inventory", t.job.Dir+"/", driverPrefix).Replace(strings.TrimSpace(strings.Join(parts, " ")))
 	return d
 }
 
@@ -168,8 +174,10 @@ func (e exit) explain(d diag.Diagnostic) diag.Diagnostic {
 	if strings.Contains(d.Summary, "No inventory was parsed") {
 		d.Summary = "Ansible cannot read the rendered inventory"
 		for _, n := range e.warnings {
-			if cause := e.read(n.lines); strings.Contains(cause.Summary, "Failed to parse") {
-				d.Summary += ": " + strings.TrimPrefix(cause.Summary, "* ")
+			if cause := e.read(n.lines); cause.File == inventoryFile || strings.Contains(cause.Summary, "Failed to parse") {
+				// From 2.19 on, the cause stands between two statements of the failure.
+				d.Summary += ": " + strings.Trim(regexp.MustCompile(`Failed to parse .*? plugin[:.]`).ReplaceAllString(cause.Summary, ""), "* ")
+				break
 			}
 		}
 		return d.Fix("`oneform driver render` shows the inventory; correct the template")

@@ -10,10 +10,14 @@ import inspect
 import json
 import os
 import shlex
+import shutil
+import signal
+import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ansible import constants
@@ -70,6 +74,38 @@ def essential() -> Iterator[None]:
         sys.exit(1)
 
 
+def stop_promptly(routes: Routes) -> None:
+    """Make a signal end Ansible at once, and its end, however it comes, end every worker.
+
+    Ansible's own way is an exception, which is lost if it is raised during a fork;
+    and from 2.19 on each worker has its own session, beyond the reach of oneform.
+    """
+    main, parent = os.getpid(), os.getppid()
+    lifeline, held = os.pipe()
+
+    def stop(*_: object) -> None:
+        if os.getpid() == main and os.getppid() != parent:
+            routes.abandon()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.kill(0 if os.getpid() == main else os.getpid(), signal.SIGTERM)
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os.kill(0, signal.SIGTERM)
+        os._exit(1)
+
+    def forked() -> None:
+        nonlocal held
+        if held >= 0:
+            os.close(held)
+            held = -1
+            threading.Thread(target=watch, daemon=True).start()
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    os.register_at_fork(after_in_child=forked)
+
+
 def short(name: str) -> str:
     """Drop the prefix of a built-in plugin's name."""
     return name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
@@ -108,6 +144,7 @@ class Routes:
         self.awaited: set[str] = set()
         self.additions: dict[str, Json] = {}
         self.others: Json = {}
+        self.sockets = ""
         # A worker is forked right after v2_runner_on_start, and inherits this.
         self.current: str | None = None
 
@@ -157,8 +194,16 @@ class Routes:
         if routes:
             answer = ask(routes)
             self.additions.update(answer["hosts"])
-            self.others = answer["others"]
+            self.others, self.sockets = answer["others"], answer["sockets"]
             self.awaited.update(route["name"] for route in routes if route["wait"])
+
+    def abandon(self) -> None:
+        """Close the shared connections in place of a oneform that was killed."""
+        with suppress(OSError):
+            for name in os.listdir(self.sockets):
+                command = ["ssh", "-F", os.devnull, "-S", name, "-O", "exit", "unused"]
+                subprocess.run(command, cwd=self.sockets, capture_output=True, check=False)
+        shutil.rmtree(self.sockets, ignore_errors=True)
 
     def extend_ssh(self) -> None:
         """Add to the ssh plugin's arguments as it reads them. A variable would replace the driver's."""
@@ -203,7 +248,7 @@ class Progress:
             found = inventory.get_hosts("all" if "{" in str(pattern) else pattern, ignore_restrictions=True)
         finally:
             constants.HOST_PATTERN_MISMATCH = mismatch
-            inventory.clear_pattern_cache()
+            inventory.clear_caches()
         return [host.name for host in found]
 
     def begin(self, play: Any, batch: list[str]) -> None:
@@ -233,7 +278,7 @@ class Progress:
         send(kind, hosts=sorted(set(self.hosts("all")) - pending - failed), failed=sorted(failed))
 
 
-class CallbackModule(CallbackBase):  # type: ignore[misc]
+class CallbackModule(CallbackBase):
     """Turns Ansible's callbacks into messages."""
 
     CALLBACK_VERSION = 2.0
@@ -258,6 +303,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             if name := os.environ.pop("ONEFORM_ANSIBLE_DESCRIBE", ""):
                 self.describe(name)
                 sys.exit(0)
+            stop_promptly(self.routes)
             self.routes.extend_ssh()
             send("start", hosts=self.progress.hosts("all"))
 
@@ -336,7 +382,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def finish(self, result: Any, status: str, message: str) -> None:
         """Send a task's result for one host."""
         host, task = part(result, "host").name, part(result, "task")
+        # Before 2.19 warnings are wrapped, and a secret that is broken in two escapes redaction.
+        columns, self._display.columns = self._display.columns, sys.maxsize
         self._handle_warnings(part(result, "result"))
+        self._display.columns = columns
         self.items.pop(host, None)
         file, _, line = (task.get_path() or "").rpartition(":")
         send(
@@ -347,6 +396,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             file=file,
             line=int(line) if line.isdigit() else 0,
             host=host,
+            delegate=str(task.delegate_to or ""),
             hosts=self.progress.batch if task.run_once else [],
             status=status,
             message=message,
