@@ -53,6 +53,7 @@ func (d *Driver) Connection() inputs.Schema {
 
 // Schema returns every input of a deployment: the connection's, Terraform's
 // and then the header's. If Deployment would refuse the name, no header adds any.
+// A name appears twice only if Terraform and the header both give it a validator.
 func (d *Driver) Schema(deployment string) inputs.Schema {
 	chosen, _ := d.Deployment(deployment)
 	schema := slices.Concat(d.Connection(), only(d.variables, isUserInput))
@@ -70,6 +71,10 @@ func (d *Driver) Schema(deployment string) inputs.Schema {
 		}
 		if variable.Match == nil {
 			variable.Match = added.Match
+		} else if added.Match != nil {
+			added.Default, added.Mandatory, added.Sensitive = variable.Default, variable.Mandatory, variable.Sensitive
+			added.Connection = variable.Connection
+			schema = append(schema, added)
 		}
 	}
 	return schema

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"path"
 	"slices"
@@ -25,6 +26,8 @@ type module struct {
 	outputs   []*hcl.Block
 	// dirs are the root module and the local modules that it reaches.
 	dirs []string
+	// missing does not stop loading, since Terraform's init refuses the same.
+	missing diag.List
 }
 
 // readModule reads the root module and follows its calls of local modules.
@@ -99,23 +102,19 @@ func (m *module) follow(files snapshot, from string, call *hcl.Block) diag.List 
 	source := value.AsString()
 	slashed := strings.ReplaceAll(source, `\`, "/")
 	dir := path.Join(from, slashed)
-	var fault diag.Diagnostic
+	file, line := attr.Range.Filename, attr.Range.Start.Line
 	switch {
 	case !path.IsAbs(slashed) && !strings.HasPrefix(slashed, "./") && !strings.HasPrefix(slashed, "../"):
-		return nil
 	case path.IsAbs(slashed) || dir == ".." || strings.HasPrefix(dir, "../"):
-		fault = diag.Errorf("module %q has its source %q outside the driver, and a provision runs from a copy of the driver alone", call.Labels[0], source).
-			Fix("move the module into the driver, or put a symbolic link to it there")
+		return diag.List{diag.Errorf("module %q has its source %q outside the driver, and a provision runs from a copy of the driver alone", call.Labels[0], source).
+			Fix("move the module into the driver, or put a symbolic link to it there").At(file, line)}
 	case !files.hasDir(dir):
-		fault = diag.Errorf("module %q has its source in %s, which does not exist", call.Labels[0], dir).
-			Fix("correct the path; it starts from the directory of this file")
-	default:
-		if !slices.Contains(m.dirs, dir) {
-			m.dirs = append(m.dirs, dir)
-		}
-		return nil
+		m.missing = append(m.missing, diag.Errorf("module %q has its source in %s, which does not exist", call.Labels[0], dir).
+			Fix("correct the path; it starts from the directory of this file").At(file, line))
+	case !slices.Contains(m.dirs, dir):
+		m.dirs = append(m.dirs, dir)
 	}
-	return diag.List{fault.At(attr.Range.Filename, attr.Range.Start.Line)}
+	return nil
 }
 
 // parseTerraform returns a nil body on errors.
@@ -137,7 +136,7 @@ func parseTerraform(files snapshot, name string) (hcl.Body, diag.List) {
 	// Errors after the first are mostly its echoes.
 	for _, problem := range problems {
 		if problem.Severity == hcl.DiagError {
-			fault := diag.Errorf("%s", problem.Summary).Fix("%s", problem.Detail).At(name, 0)
+			fault := diag.Errorf("%s", asClause(problem.Summary)).Fix("%s", asClause(problem.Detail)).At(name, 0)
 			if problem.Subject != nil {
 				fault.Line = problem.Subject.Start.Line
 			}
@@ -145,6 +144,12 @@ func parseTerraform(files snapshot, name string) (hcl.Body, diag.List) {
 		}
 	}
 	return file.Body, nil
+}
+
+// asClause words one of HCL's sentences like our own messages.
+func asClause(sentence string) string {
+	sentence = cmp.Or(strings.TrimSuffix(sentence, "."), "correct the syntax")
+	return strings.ToLower(sentence[:1]) + sentence[1:]
 }
 
 // tooDeep guards HCL's parsers, which recurse without a limit. A small file

@@ -26,7 +26,7 @@ func Validate(dir string) diag.List {
 	}
 	d, faults := read(filepath.Base(where), os.DirFS(where), true)
 	if d.files != nil {
-		faults = slices.Concat(faults,
+		faults = slices.Concat(faults, d.module.missing,
 			d.checkConf(faults), d.checkInputs(faults), d.checkOutput(), d.checkScripts(),
 			d.checkTemplates(faults), d.checkAnsible())
 	}
@@ -123,7 +123,7 @@ func (d *Driver) checkInputs(loading diag.List) (faults diag.List) {
 		return d.variables.Check()
 	}
 	for _, p := range d.deployments {
-		schema := d.Schema(p.template())
+		schema := slices.Concat(d.variables, p.UserInputs)
 		if !d.inputsKnown(p, loading) {
 			for i, in := range schema {
 				if in.Match == nil || in.Match.GroupedBy == "" {
@@ -135,12 +135,6 @@ func (d *Driver) checkInputs(loading diag.List) (faults diag.List) {
 			}
 		}
 		faults = append(faults, schema.Check()...)
-		for _, in := range p.UserInputs {
-			if variable, found := d.variables.Lookup(in.Name); found {
-				faults = append(faults, diag.Warningf("the input %q is also declared at %s:%d, and that declaration wins", in.Name, variable.File, variable.Line).
-					At(in.File, in.Line).Fix("declare it in one place"))
-			}
-		}
 	}
 	return faults
 }
