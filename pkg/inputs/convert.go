@@ -223,6 +223,9 @@ func (k *converter) direct(values []cty.Value, s subject) bool {
 
 func (k *converter) list(n *node, ty cty.Type, d *typeexpr.Defaults, s subject) cty.Value {
 	values := k.items(n, ty.ElementType(), d, s)
+	if ty.IsSetType() && len(k.faults) == 0 && crowded(values) {
+		k.fail(s.errorf("has more than the limit of %d items whose numbers agree in the first ten digits", maxAlike).Fix("declare a list, or a set of strings"))
+	}
 	switch {
 	case !k.direct(values, s):
 		return cty.TupleVal(values)

@@ -43,6 +43,12 @@ func scalarText(v cty.Value) string {
 	if n, accuracy := f.Int64(); accuracy == big.Exact && n != 0 {
 		return strconv.FormatInt(n, 10)
 	}
+	// Most fractions are short, and big.Float is slow to find that out.
+	short, _ := f.Float64()
+	text := strconv.FormatFloat(short, 'f', -1, 64)
+	if back, err := cty.ParseNumberVal(text); err == nil && back.AsBigFloat().Cmp(f) == 0 {
+		return text
+	}
 	return f.Text('f', -1)
 }
 

@@ -112,6 +112,7 @@ func TestFileFaults(t *testing.T) {
 		{"a.yaml", "w: 1\nv:\u00a0hush\nx: 1", "a.yaml:2: the YAML is not valid: there is a non-breaking space"},
 		{"a.yaml", "v:\n\u00a0\u00a0w: 1", "a.yaml:2: the YAML is not valid: there is a non-breaking space"},
 		{"a.json", "```json\n{}\n```", "Markdown code fence"},
+		{"a.tfvars", "v = <<EOT\n" + strings.Repeat("a\n", 40_000) + "EOT\n", "more lines"},
 		{"a.tfvars", `v {}`, "is a block"},
 		{"a.tfvars", `v = 1e999999999`, "past the limit"},
 		{"a.tfvars", `v = 1 / 0`, "no number within the limits"},

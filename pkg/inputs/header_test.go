@@ -50,7 +50,7 @@ func TestHeaderFaults(t *testing.T) {
 		"- name: v\n- name: v":       "t.j2:11: input v is declared twice",
 		"- name: v\n  name: w":       "t.j2:11: a key is given twice",
 		"- name: v\n  type: integer": `t.j2:11: input "v" has the invalid type "integer"`,
-		"- name: v\n  defualt: 1":    `warning t.j2:11: input v has the unknown key "defualt" (did you mean "default"?)`,
+		"- name: v\n  dfault: 1":     `warning t.j2:11: input v has the unknown key "dfault" (did you mean "default"?)`,
 		"- name: v\n  type: number\n  default: x":  "t.j2:12: the default of input v must be a number",
 		"- name: v\n  sensitive: very":             "t.j2:11: sensitive of input v is not a bool",
 		"- name: v\n  description: [a]":            "is not text",

@@ -20,6 +20,10 @@ const (
 	maxExponent = 400
 	// HCL's parser and evaluator recurse once for each operator in a chain.
 	maxOperators = 20_000
+	// HCL copies a string once for each of its lines, $ signs and % signs.
+	maxCopied = 1 << 30
+	// cty hashes a number by ten digits, and compares all items of one hash.
+	maxAlike = 100
 	// Finding one type for the items of list(any) takes quadratic time.
 	maxUnified = 1_000
 	// Past this many faults in one value or file, the rest tell nothing new.
@@ -104,4 +108,22 @@ func parseNumber(text string) (cty.Value, bool) {
 	}
 	v, err := cty.ParseNumberVal(text)
 	return v, err == nil
+}
+
+// crowded reports whether making a set of values would take quadratic time.
+func crowded(values []cty.Value) bool {
+	if len(values) <= maxAlike {
+		return false
+	}
+	seen, alike := map[string]bool{}, map[int]int{}
+	for _, v := range values {
+		if text := string(encode(v, nil)); !seen[text] {
+			seen[text] = true
+			hash := v.Hash()
+			if alike[hash]++; alike[hash] > maxAlike {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"io/fs"
@@ -134,41 +133,6 @@ func syntaxFaults(data []byte, problems hcl.Diagnostics) diag.List {
 		}
 	}
 	return slices.CompactFunc(fromHCL(problems), func(a, b diag.Diagnostic) bool { return a.Line == b.Line })
-}
-
-// screenJSON is screenHCL for JSON, whose strings may be HCL in their turn.
-func screenJSON(data []byte) diag.List {
-	depth, line := 0, 1
-	for i := 0; i < len(data); i++ {
-		var faults diag.List
-		switch c := data[i]; {
-		case c == '\n':
-			line++
-		case c == '{', c == '[':
-			if depth++; depth > maxDepth {
-				return diag.List{tooDeep(line)}
-			}
-		case c == '}', c == ']':
-			depth = max(depth-1, 0)
-		case c >= '0' && c <= '9':
-			size := len(data[i:]) - len(bytes.TrimLeft(data[i:], "0123456789.eE+-"))
-			faults, i = screenHCL(data[i:i+size]), i+size-1
-		case c == '"':
-			start := i
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-			if text := data[start:min(i+1, len(data))]; bytes.Contains(text, []byte("${")) || bytes.Contains(text, []byte("%{")) {
-				faults = screenHCL(bytes.ReplaceAll(text, []byte(`\"`), []byte(`"`)))
-			}
-		}
-		if faults != nil {
-			return diag.List{faults[0].At("", line)}
-		}
-	}
-	return nil
 }
 
 func readAtMost(fsys fs.FS, name string, size int64) ([]byte, error) {

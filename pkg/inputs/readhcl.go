@@ -14,52 +14,6 @@ import (
 	"github.com/oneform-go/oneform/pkg/diag"
 )
 
-// screenHCL refuses text that would overflow the stack of HCL's parser, or
-// that holds a number whose digits would take hours to print.
-func screenHCL(data []byte) diag.List {
-	// The parser reports the same lexical errors again.
-	tokens, _ := hclsyntax.LexConfig(data, "", hcl.InitialPos)
-	depth, operators := 0, 0
-	previous := hclsyntax.TokenNil
-	for _, token := range tokens {
-		line := token.Range.Start.Line
-		switch token.Type {
-		case hclsyntax.TokenOBrack:
-			depth++
-			if previous == hclsyntax.TokenCBrack || previous == hclsyntax.TokenIdent || previous == hclsyntax.TokenNumberLit {
-				operators++
-			}
-		case hclsyntax.TokenTemplateControl:
-			depth++
-			operators++
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
-			depth++
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			depth = max(depth-1, 0)
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus, hclsyntax.TokenStar, hclsyntax.TokenSlash,
-			hclsyntax.TokenPercent, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr,
-			hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
-			hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-			operators++
-		case hclsyntax.TokenNumberLit:
-			if pastNumberLimits(string(token.Bytes)) {
-				return diag.List{diag.Errorf("a number is past the limit").At("", line).Fix(numberLimits)}
-			}
-		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
-			continue
-		default:
-		}
-		previous = token.Type
-		if depth > maxDepth {
-			return diag.List{tooDeep(line)}
-		}
-		if operators > maxOperators {
-			return diag.List{diag.Errorf("there are more operators than the limit of %d", maxOperators).At("", line).Fix("split the file")}
-		}
-	}
-	return nil
-}
-
 // readTFVars reads a file of name = value lines.
 func readTFVars(data []byte) (*node, diag.List) {
 	if faults := screenHCL(data); faults != nil {

@@ -2,6 +2,7 @@ package inputs_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestTextIsReadByType(t *testing.T) {
 	} {
 		assert.Equal(t, `{"v":`+c.want+`}`, resolved(t, typed(t, c.constraint), inputs.Text("v", c.text)), c)
 	}
-	assert.Equal(t, `{"v":["a","b"]}`, resolved(t, typed(t, "", "default = []"), texts("v=a,b")...))
+	assert.JSONEq(t, `{"v":["a","b"]}`, resolved(t, typed(t, "", "default = []"), texts("v=a,b")...))
 }
 
 func TestStringsKeepTheirBytes(t *testing.T) {
@@ -92,6 +93,15 @@ func TestBadValues(t *testing.T) {
 	assertFaults(t, refused(inputs.Schema{{Name: "v", Type: "lst(string)"}}, texts("v=a")...), "invalid type")
 }
 
+func TestSetOfNumbersThatHashAlikeIsRefused(t *testing.T) {
+	schema, text := typed(t, "set(number)"), ""
+	for i := range 101 {
+		text += fmt.Sprintf("1.%015d,", i)
+	}
+	assertFaults(t, refused(schema, inputs.Text("v", text)), "agree in the first ten digits")
+	assert.JSONEq(t, `{"v":[1]}`, resolved(t, schema, inputs.Text("v", strings.Repeat("1,", 200))))
+}
+
 func TestEveryFaultAtOnce(t *testing.T) {
 	values, faults := sample(t).Resolve(texts("regoin=south", "zone=south-1", "oneform_hosts=9", "label=A", "backups=false", `disks=[{}, {mount = "/", size = "x"}]`, "image=x", "qqq=1"))
 	assertFaults(t, faults,
@@ -116,7 +126,7 @@ func TestNull(t *testing.T) {
 	null := inputs.JSON("v", json.RawMessage("null"))
 	assert.Equal(t, `{"v":null}`, resolved(t, typed(t, "string", `default = "a"`), null))
 	assert.Equal(t, `{"v":null}`, resolved(t, typed(t, "string"), null))
-	assert.Equal(t, `{"v":"a"}`, resolved(t, typed(t, "string", `default = "a"`, "nullable = false"), null))
+	assert.JSONEq(t, `{"v":"a"}`, resolved(t, typed(t, "string", `default = "a"`, "nullable = false"), null))
 	assertFaults(t, refused(typed(t, "string", "nullable = false"), null), "must not be null")
 }
 

@@ -98,7 +98,7 @@ func TestDefaults(t *testing.T) {
 func TestTypeTextKeepsOptionalDefaults(t *testing.T) {
 	schema := typed(t, "object({\n z = optional(string, \"$${x}\\n\\\"%%{\") # why\n a = optional(map(any), {k = [1]})\n})")
 	assert.Equal(t, `object({z = optional(string, "\u0024{x}\n\"\u0025{"), a = optional(map(any), {"k" = [1]})})`, schema[0].Type)
-	assert.Equal(t, `{"v":{"a":{"k":[1]},"z":"${x}\n\"%{"}}`, resolved(t, schema, texts("v={}")...))
+	assert.JSONEq(t, `{"v":{"a":{"k":[1]},"z":"${x}\n\"%{"}}`, resolved(t, schema, texts("v={}")...))
 }
 
 func TestWhichFilesAreRead(t *testing.T) {
@@ -124,7 +124,7 @@ func TestModuleFaults(t *testing.T) {
 		{"a.tf", "variable \"v\" {\n default = “a”\n}", "a.tf:2: there is a curly quote"},
 		{"a.tf", "variable \"v\" {\n default = <<-EOT \n a b\n EOT\n}", "a.tf:2: there are trailing spaces"},
 		{"a.tf", "# caf\xe9\n", "a.tf:1: the text is neither UTF-8"},
-		{"a.tf", "variable \"v\" {\n defualt = 1\n}", `Did you mean "default"?`},
+		{"a.tf", "variable \"v\" {\n dfault = 1\n}", `Did you mean "default"?`},
 		{"a.tf", "variable \"v\" {\n type = strng\n}", "a.tf:2: invalid type specification"},
 		{"a.tf", "variable \"v\" {\n type = \"string\"\n}", "without quotes"},
 		{"a.tf", "variable \"v\" {\n type = list(number)\n default = [1, \"x\"]\n}", `a.tf:3: the default of input v[1] must be a number, but is "x"`},

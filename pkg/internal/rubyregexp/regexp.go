@@ -75,7 +75,7 @@ func (r *Regexp) Portable() (string, bool) {
 			token = "[0-9a-fA-F]"
 		case token == `\-` && !inClass:
 			token = "-"
-		case len(token) == 2 && !strings.Contains(`dDwWsSnrt^$\.*+?()[]{}|/-`, next),
+		case len(token) == 2 && !strings.ContainsAny(next, `dDwWsSnrt^$\.*+?()[]{}|/-`),
 			inClass && (token == "[" || token == "&" && next == "&"),
 			!inClass && (token == "]" || token == "{" && (next < "0" || next > "9") || token == "}" && next == "?"),
 			!inClass && token == "(" && next == "?" && !strings.HasPrefix(rest, "?:"):

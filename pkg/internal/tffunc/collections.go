@@ -14,6 +14,7 @@ func addCollections(all map[string]function.Function) {
 	all["alltrue"] = fixed(allTrue, cty.List(cty.Bool))
 	all["anytrue"] = fixed(anyTrue, cty.List(cty.Bool))
 	all["coalesce"] = define(nil, dynamic, coalesce)
+	all["contains"] = fixed(stdlib.ContainsFunc.Call, dynamic, dynamic) // cty's alone allows null
 	all["distinct"] = fixed(distinct, cty.List(dynamic))
 	all["index"] = fixed(index, dynamic, dynamic)
 	all["length"] = fixed(length, dynamic)
