@@ -121,7 +121,7 @@ func headerKeys() []string {
 // isHeader tells a header, even one with a mistake in it, from the plain
 // comment that an included file may start with.
 func isHeader(comment []byte) bool {
-	return comment != nil && regexp.MustCompile(`(?m)(^|[{,])\s*["']?(`+strings.Join(headerKeys(), "|")+`)["']?\s*:`).Match(comment)
+	return comment != nil && regexp.MustCompile(`(?m)(^|\A\s*\{(.*,)?)[\s\x{a0}]*["']?(`+strings.Join(headerKeys(), "|")+`)["']?\s*:`).Match(comment)
 }
 
 func readHeader(file string, first int, text []byte) (Deployment, diag.List) {

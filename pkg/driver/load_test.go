@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,13 +107,14 @@ func TestLimits(t *testing.T) {
 	_, faults := driver.LoadDir(large)
 	assert.ErrorContains(t, faults.Err(), "image: the driver is larger than 128 MiB")
 
-	// Each level links to the next twice, so 20 levels are a million paths.
+	// Each level links to the next 40 times, which makes 64,000 paths.
 	many := files{}.dir(t)
 	level := many
-	for range 20 {
+	for range 3 {
 		next := t.TempDir()
-		require.NoError(t, os.Symlink(next, filepath.Join(level, "a")))
-		require.NoError(t, os.Symlink(next, filepath.Join(level, "b")))
+		for i := range 40 {
+			require.NoError(t, os.Symlink(next, filepath.Join(level, strconv.Itoa(i))))
+		}
 		level = next
 	}
 	_, faults = driver.LoadDir(many)
@@ -175,7 +177,7 @@ func TestDeployments(t *testing.T) {
 	d := files{
 		"ansible/templates/big.j2":     "{#-\nname: Large one\nonedeploy_tags: [a, 'b, c']\n-#}\n{% include 'part.j2' %}",
 		"ansible/templates/part.j2":    "all: {}\n",
-		"ansible/templates/licence.j2": "{# Note: shared by both; see: the README #}\n",
+		"ansible/templates/licence.j2": "{# Shared by both. Set: size, name: any #}\n",
 	}.load(t)
 	for _, name := range []string{"big", "big.j2", "Large one"} {
 		p, err := d.Deployment(name)

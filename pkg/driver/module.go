@@ -40,7 +40,7 @@ func readModule(files snapshot, thorough bool) (m module, faults diag.List) {
 		{Type: "output", LabelNames: []string{"name"}},
 	}}
 	m = module{parsed: true, dirs: []string{terraformDir}}
-	for i := 0; i < len(m.dirs); i++ {
+	for i := 0; i < len(m.dirs); i++ { //nolint:intrange // The list grows as calls are followed.
 		root := i == 0
 		for _, name := range files.in(m.dirs[i]) {
 			if !isTerraform(name) || !thorough && !mentions(files[name].Data, "module", "backend", "cloud", "encryption") {

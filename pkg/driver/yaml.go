@@ -2,13 +2,12 @@ package driver
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
-	"iter"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gopkg.in/yaml.v3"
 
@@ -68,16 +67,40 @@ func (doc *document) syntaxError(text []byte, err error) {
 		line, _ = strconv.Atoi(parts[1])
 		problem = parts[2]
 	}
-	// The parser often names the line before the one that has the tab.
+	// The parser often names a line beside the one at fault, and for a control
+	// character it names none.
 	lines := strings.Split(strings.TrimRight(string(text), "\n"), "\n")
-	for n := max(line, 1); n <= min(line+2, len(lines)); n++ {
-		if strings.HasPrefix(strings.TrimLeft(lines[n-1], " "), "\t") {
-			doc.add(diag.Errorf("this line is indented with a tab, which YAML does not allow").Fix("indent with spaces"), n+doc.first-1)
+	first, last := max(line-1, 1), min(line+2, len(lines))
+	if strings.Contains(problem, "control characters") {
+		last = len(lines)
+	}
+	for n := first; n <= last; n++ {
+		if fault, found := hiddenCause(lines[n-1]); found {
+			doc.add(fault, n+doc.first-1)
 			return
 		}
 	}
 	doc.add(diag.Errorf("invalid YAML: %s", problem).
 		Fix("check the indentation here and just below, and quote text that holds `: ` or starts with a symbol"), min(line, len(lines))+doc.first-1)
+}
+
+const noBreakSpace = "\u00a0"
+
+// hiddenCause finds what an editor or a web page left in a line, and a reader
+// would not think of.
+func hiddenCause(line string) (fault diag.Diagnostic, found bool) {
+	line = strings.TrimLeft(line, " ")
+	switch {
+	case strings.HasPrefix(line, "\t"):
+		return diag.Errorf("this line is indented with a tab, which YAML does not allow").Fix("indent with spaces"), true
+	case strings.HasPrefix(line, noBreakSpace), strings.HasPrefix(line, "-"+noBreakSpace), strings.Contains(line, ":"+noBreakSpace):
+		return diag.Errorf("this line has a no-break space, which YAML does not take for a space").Fix("type its spaces again"), true
+	case strings.HasPrefix(line, "```"):
+		return diag.Errorf("this line is a Markdown code fence").Fix("remove it"), true
+	case strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
+		return diag.Errorf("this line has a control character, such as a terminal's colour code").Fix("remove it"), true
+	}
+	return fault, false
 }
 
 func (doc *document) expand(node *yaml.Node, depth int) *yaml.Node {
@@ -115,6 +138,10 @@ func (doc *document) merge(mapping *yaml.Node) []*yaml.Node {
 	index := map[string]int{}
 	for key, value := range pairs(mapping) {
 		switch i, repeated := index[key.Value]; {
+		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace):
+			// It parses, but as another key at another depth.
+			fault, _ := hiddenCause(key.Value)
+			doc.add(fault, key.Line)
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.Tag == "!!merge":
@@ -162,85 +189,4 @@ func (doc *document) mapping(parent *yaml.Node, key string) *yaml.Node {
 		return nil
 	}
 	return node
-}
-
-// pairs yields the keys and values of a mapping, and nothing for any other node.
-func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(node.Content); i += 2 {
-			if !yield(node.Content[i], node.Content[i+1]) {
-				return
-			}
-		}
-	}
-}
-
-// items returns the members of a sequence, and nothing for any other node.
-func items(node *yaml.Node) []*yaml.Node {
-	if node == nil || node.Kind != yaml.SequenceNode {
-		return nil
-	}
-	return node.Content
-}
-
-func field(mapping *yaml.Node, name string) *yaml.Node {
-	for key, value := range pairs(mapping) {
-		if key.Value == name {
-			return value
-		}
-	}
-	return nil
-}
-
-func isNull(node *yaml.Node) bool { return node == nil || node.Tag == "!!null" }
-
-// truth reads the booleans of YAML 1.1, which OneForm and Ansible use.
-func truth(text string) (value, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, true
-	case "false", "no", "off":
-		return false, true
-	}
-	return false, false
-}
-
-// appendJSON keeps the order of keys. A number that JSON cannot spell in the
-// same way, such as the colour 001122, stays text.
-func appendJSON(out []byte, node *yaml.Node) []byte {
-	switch node.Kind {
-	case yaml.MappingNode:
-		out = append(out, '{')
-		for key, value := range pairs(node) {
-			out = append(append(out, toJSON(key.Value)...), ':')
-			out = append(appendJSON(out, value), ',')
-		}
-		return append(bytes.TrimSuffix(out, []byte(",")), '}')
-	case yaml.SequenceNode:
-		out = append(out, '[')
-		for _, item := range node.Content {
-			out = append(appendJSON(out, item), ',')
-		}
-		return append(bytes.TrimSuffix(out, []byte(",")), ']')
-	default:
-		if isNull(node) {
-			return append(out, "null"...)
-		}
-		if value, ok := truth(node.Value); ok && node.Style == 0 {
-			return strconv.AppendBool(out, value)
-		}
-		if (node.Tag == "!!int" || node.Tag == "!!float") && json.Valid([]byte(node.Value)) {
-			return append(out, node.Value...)
-		}
-		return append(out, toJSON(node.Value)...)
-	}
-}
-
-// toJSON is for text, numbers, and lists and maps of them, which always encode.
-func toJSON(value any) json.RawMessage {
-	encoded, _ := json.Marshal(value)
-	return encoded
 }

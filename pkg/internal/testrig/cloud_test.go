@@ -1,3 +1,5 @@
+//go:build full
+
 package testrig_test
 
 import (
