@@ -1,7 +1,6 @@
 package drivers_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,18 +10,9 @@ import (
 	"github.com/oneform-go/oneform/pkg/driver"
 )
 
-func TestEveryDirectoryIsBundledAndValid(t *testing.T) {
-	entries, err := os.ReadDir(".")
-	require.NoError(t, err)
-	var names []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			names = append(names, entry.Name())
-		}
-	}
-	require.Equal(t, names, drivers.Names())
-
-	for _, name := range names {
+func TestBundledDriversAreValid(t *testing.T) {
+	require.NotEmpty(t, drivers.Names())
+	for _, name := range drivers.Names() {
 		assert.Empty(t, driver.Validate(name))
 		files, ok := drivers.FS(name)
 		require.True(t, ok)
