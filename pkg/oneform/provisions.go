@@ -102,7 +102,7 @@ func body(ctx context.Context, m *lifecycle.Manager, r *provision.Record, resour
 		DriverDigest: r.Spec.DriverDigest, DeploymentFile: r.Spec.Deployment, OnedeployTags: r.Spec.OnedeployTags,
 		Fireedge: objectOrEmpty(r.Spec.Fireedge), UserInputs: r.Spec.Schema, UserInputsValues: values, ProviderID: r.ProviderID,
 		State: r.State, Tags: lifecycle.Tags(r, values), OneObjects: objects(r), RegistrationTime: r.CreatedAt.Unix(), Historic: history,
-		Tool: r.Tool, Since: r.Since.Unix(), Protected: r.Protected, Configured: r.Configured, Resources: resources,
+		DriverSource: r.Spec.DriverSource, Tool: r.Tool, Since: r.Since.Unix(), Protected: r.Protected, Configured: r.Configured, Resources: resources,
 		Holder: activity.Holder, Failure: r.Failure, Pending: r.Pending, InDoubt: r.InDoubt,
 	}
 	if !r.ExpiresAt.IsZero() {

@@ -71,6 +71,8 @@ type Provision struct {
 	RegistrationTime int64                      `json:"registration_time"`
 	Historic         []Entry                    `json:"historic"`
 
+	// DriverSource is the name or the absolute path where an upgrade looks.
+	DriverSource string `json:"driver_source"`
 	// Tool is tofu or terraform.
 	Tool string `json:"tool"`
 	// Since is when State was entered, in Unix seconds.
