@@ -80,7 +80,7 @@ func hasMarker(s string) bool {
 // hasExpression reports whether the author left something in t for Ansible.
 func hasExpression(t jinja.Text) bool {
 	for part, mark := range t.Parts {
-		if mark&(jinja.User|jinja.Literal) == 0 && hasMarker(part) {
+		if mark&jinja.User == 0 && hasMarker(part) {
 			return true
 		}
 	}

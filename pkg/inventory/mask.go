@@ -1,8 +1,8 @@
 package inventory
 
 import (
+	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,8 +38,9 @@ type run struct {
 
 func mask(t jinja.Text, inner bool) *masked {
 	m := &masked{original: t, inner: inner, starts: []int{0}}
-	for n := crc32.ChecksumIEEE([]byte(t.S)); m.prefix == "" || strings.Contains(t.S, m.prefix); n++ {
-		m.prefix = fmt.Sprintf("Q%08x", n) // \Q is no escape, so a backslash before a word is an error.
+	for m.prefix == "" || strings.Contains(t.S, m.prefix) {
+		sum := sha256.Sum256([]byte(m.prefix + t.S))
+		m.prefix = fmt.Sprintf("Q%x", sum[:4]) // \Q is no escape, so a backslash before a word is an error.
 	}
 	spans := t.Spans
 	if inner {

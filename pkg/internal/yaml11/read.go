@@ -244,13 +244,14 @@ func (r *Reader) mapping(n *Node, y *yaml.Node, depth int) {
 		}
 		key := r.node(pair[0], depth+1)
 		if key.Kind != Scalar {
-			key = r.fail(pair[0], "quote a value that starts with { or [, such as an expression for Ansible", "a list or a mapping cannot be a key")
+			r.fail(pair[0], "quote a value that starts with { or [, such as an expression for Ansible", "a list or a mapping cannot be a key")
+			continue
 		}
 		own.Keys, own.Items = append(own.Keys, key), append(own.Items, r.node(pair[1], depth+1))
 	}
 	index, written := make(map[any]int, len(own.Keys)), map[int]bool{}
 	for _, source := range append(merged, own) {
-		if r.spent += len(source.Keys); r.spent > maxNodes {
+		if r.spent += len(source.Keys); r.spent > maxNodes || r.stopped {
 			r.tooLarge(y)
 			return
 		}
