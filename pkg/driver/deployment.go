@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io/fs"
@@ -127,7 +128,8 @@ func isHeader(comment []byte) bool {
 func readHeader(file string, first int, text []byte) (Deployment, diag.List) {
 	p := Deployment{Inventory: strings.TrimSuffix(path.Base(file), ".j2")}
 	doc := &document{file: file, first: first}
-	root := doc.parse(text)
+	// OneForm trims the header, so a block of text at its end has no final newline.
+	root := doc.parse(bytes.TrimRight(text, " \t\n"))
 	if doc.faults.HasErrors() {
 		return p, doc.faults
 	}

@@ -175,7 +175,7 @@ func TestOwnsState(t *testing.T) {
 
 func TestDeployments(t *testing.T) {
 	d := files{
-		"ansible/templates/big.j2":     "{#-\nname: Large one\nonedeploy_tags: [a, 'b, c']\n-#}\n{% include 'part.j2' %}",
+		"ansible/templates/big.j2":     "{#-\nname: Large one\nonedeploy_tags: [a, 'b, c']\ndescription: |\n  Text\n-#}\n{% include 'part.j2' %}",
 		"ansible/templates/part.j2":    "all: {}\n",
 		"ansible/templates/licence.j2": "{# Shared by both. Set: size, name: any #}\n",
 	}.load(t)
@@ -183,6 +183,7 @@ func TestDeployments(t *testing.T) {
 		p, err := d.Deployment(name)
 		require.NoError(t, err)
 		assert.Equal(t, "big", p.Inventory)
+		assert.Equal(t, "Text", p.Description)
 		assert.Equal(t, "a,b,c", p.OnedeployTags)
 	}
 	for _, name := range []string{"", "part", "licence"} {
