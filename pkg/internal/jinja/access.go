@@ -78,6 +78,9 @@ func (s *state) ownItem(v, key Value) (Value, bool) {
 	if i < 0 || i >= len(items) {
 		return nil, false
 	}
+	if is[markup](v) {
+		return markup{s.text(items[i])}, true
+	}
 	return items[i], true
 }
 

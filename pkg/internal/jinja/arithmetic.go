@@ -15,6 +15,9 @@ func (s *state) binary(op string, a, b Value) Value {
 	if op == "%" && is[Text](a) {
 		return s.percent(s.text(a), b)
 	}
+	if op == "-" && strings.Contains(typeName(s.defined(a))+typeName(b), "dict_") {
+		s.unsupported("a set operation on the keys or items of a dict")
+	}
 	if isNumber(s.defined(a)) && isNumber(s.defined(b)) {
 		x, xInt := asInt(a)
 		y, yInt := asInt(b)
@@ -28,6 +31,8 @@ func (s *state) binary(op string, a, b Value) Value {
 	}
 	switch kind := typeName(a); {
 	case !oneOf(kind, "str", "list", "tuple"):
+	case op == "*" && !s.bigInt(b).IsInt64():
+		s.fail("the number is out of range")
 	case op == "*":
 		return s.repeat(a, max(0, s.integer(b)))
 	case op != "+" || kind != typeName(s.defined(b)):

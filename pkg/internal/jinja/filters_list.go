@@ -68,6 +68,9 @@ func (s *state) defineListFilters() {
 		if s.length(v) == 0 {
 			return undefined{"the sequence is empty"}
 		}
+		if is[markup](v) {
+			return s.item(v, Int(-1))
+		}
 		items := s.peek(v)
 		return items[len(items)-1]
 	})

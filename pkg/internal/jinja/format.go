@@ -153,7 +153,8 @@ func (s *state) pad(t, fill Text, left, right int) Text {
 func (s *state) formatNumber(f spec, v Value) Text {
 	s.room(f.width + max(0, f.precision))
 	var prefix, digits string
-	negative, every := false, 3
+	var negative bool
+	every := 3
 	switch f.verb {
 	case 'c':
 		r := s.integer(v)

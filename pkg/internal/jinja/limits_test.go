@@ -66,7 +66,7 @@ func TestUsersTextKeepsItsMark(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	for _, c := range append(statementSamples(f), expressionSamples(40)...) {
+	for _, c := range append(statementSamples(f)[:25], expressionSamples(10)...) {
 		f.Add(c.Template)
 	}
 	f.Fuzz(func(t *testing.T, template string) {

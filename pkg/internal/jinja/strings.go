@@ -114,7 +114,8 @@ func (s *state) split(v, separator Value, limit int, fromRight bool) Value {
 	}
 	for from, to := 0, len(t.S); ; limit-- {
 		s.spend(4)
-		at, size := -1, len(sep)
+		var at int
+		size := len(sep)
 		switch {
 		case sep == "" && fromRight:
 			to = from + len(strings.TrimRightFunc(t.S[from:to], isSpace))

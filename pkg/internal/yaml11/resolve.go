@@ -44,7 +44,7 @@ func resolve(text string) (any, bool) {
 		return nil, false
 	}
 	switch {
-	case !strings.Contains("+-.0123456789", text[:1]) || strings.Count(text, ".") > 1:
+	case !strings.ContainsAny(text[:1], "+-.0123456789") || strings.Count(text, ".") > 1:
 	case forms().integer.MatchString(text):
 		return construct("!!int", text)
 	case forms().float.MatchString(text):
