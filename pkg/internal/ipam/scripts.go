@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/netip"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -48,7 +49,7 @@ func Has(driver fs.FS) bool {
 
 // Check names each missing script, interpreter and Ruby library. It runs no script and needs no Spool.
 func (s Scripts) Check() error {
-	return script.Check(s.Dir, []string{"ipam/" + register, "ipam/" + unregister, "ipam/" + get, "ipam/" + allocate, "ipam/" + free}, s.Env)
+	return script.Check(s.Dir, []string{"ipam/" + register, "ipam/" + unregister, "ipam/" + get, "ipam/" + allocate, "ipam/" + free}, s.env())
 }
 
 // Register asks for a range, and returns the attributes of the reply. With an
@@ -150,9 +151,22 @@ func (s Scripts) run(ctx context.Context, action, request string, ar Range, addr
 		return script.Result{}, err
 	}
 	return script.Run(ctx, script.Job{
-		Name: program.Name, Command: []string{program.Path, request}, Dir: s.Dir, Env: s.Env, Stdin: encode(ar, address),
+		Name: program.Name, Command: []string{program.Path, request}, Dir: s.Dir, Env: s.env(), Stdin: encode(ar, address),
 		Spool: s.Spool, Reply: replyFile(action, request), Timeout: s.Timeout, Log: s.Log,
 	})
+}
+
+// env lets Ruby scripts load the files in elastic/. Published ones share their
+// API client that way, and look for it only where OneForm installs drivers.
+func (s Scripts) env() []string {
+	shared, err := filepath.Abs(filepath.Join(s.Dir, "elastic"))
+	if err != nil {
+		return s.Env
+	}
+	if others := script.Getenv(s.Env, "RUBYLIB"); others != "" {
+		shared = others + ":" + shared
+	}
+	return append(slices.Clip(s.Env), "RUBYLIB="+shared)
 }
 
 // replyFile is empty for the scripts that have no reply.

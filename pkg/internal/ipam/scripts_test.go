@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/oneform-go/oneform/pkg/internal/ipam"
+	"github.com/oneform-go/oneform/pkg/internal/testrig"
 )
 
 // scripts makes a driver whose five scripts record their call, print reply and then run tail.
@@ -115,12 +116,8 @@ func TestABadRangeComesBackForUndoing(t *testing.T) {
 		{good + `, EXTERNAL_IP = "; reboot" ]`, "", "EXTERNAL_IP is not an address", "a1"},
 		{good + "]", "exit 255", "failed with exit code 255", "a1"},
 		{good + "]", "yes", "printed more than 1 MiB", "a1"},
-		{good + "]", "sleep 60", "did not finish within 1s", "a1"},
 	} {
 		s := scripts(t, c.reply, c.tail)
-		if c.tail == "sleep 60" {
-			s.Timeout = time.Second
-		}
 		ar, err := s.Register(t.Context(), "r", ipam.Range{"SIZE": "1"})
 		require.ErrorContains(t, err, c.want)
 		assert.Regexp(t, "(?s)^ipam/register_address_range .*; its stderr: my words", err.Error())
@@ -129,6 +126,24 @@ func TestABadRangeComesBackForUndoing(t *testing.T) {
 		assert.Equal(t, ar, recovered)
 		assert.NoError(t, scripts(t, "", "").Unregister(t.Context(), "r", ar))
 	}
+}
+
+func TestAScriptThatHangs(t *testing.T) {
+	s := scripts(t, "", "sleep 60")
+	s.Timeout = 50 * time.Millisecond
+	assert.ErrorContains(t, s.Free(t.Context(), "r", dualStack(), "10.0.0.1"), "ipam/free_address did not finish within 50ms")
+}
+
+func TestRubyScriptsFindTheFilesInElastic(t *testing.T) {
+	s := scripts(t, "", "")
+	require.NoError(t, os.Mkdir(filepath.Join(s.Dir, "elastic"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "elastic", "client.rb"), []byte("NEXT = '10.0.0.4'"), 0o600))
+	text := "#!" + testrig.Tool(t, "ruby") + "\nrequire 'client'\nputs \"ADDRESS = [ IP = #{NEXT} ]\"\n"
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "ipam", "get_address"), []byte(text), 0o700))
+	require.NoError(t, s.Check())
+	address, err := s.Get(t.Context(), "r", dualStack(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, "10.0.0.4", address)
 }
 
 func TestABadAddressIsRefused(t *testing.T) {

@@ -79,14 +79,8 @@ func Find(dir, name string, env []string) (Program, error) {
 func Interpreter(name, user string, env []string) (string, error) {
 	candidates := []string{name}
 	if !filepath.IsAbs(name) {
-		search := os.Getenv("PATH")
-		for _, entry := range env {
-			if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-				search = value
-			}
-		}
 		candidates = nil
-		for _, dir := range filepath.SplitList(search) {
+		for _, dir := range filepath.SplitList(Getenv(env, "PATH")) {
 			if filepath.IsAbs(dir) {
 				candidates = append(candidates, filepath.Join(dir, name))
 			}
@@ -98,6 +92,16 @@ func Interpreter(name, user string, env []string) (string, error) {
 		}
 	}
 	return "", diag.Errorf("%s needs %s, which is not installed", user, name).Fix("install %s, or put it on PATH", filepath.Base(name))
+}
+
+// Getenv returns a variable's value once env is added to our environment.
+func Getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
 }
 
 // Check names what keeps the driver's programs from running: a missing file,

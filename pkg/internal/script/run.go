@@ -81,7 +81,8 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	seconds := strconv.Itoa(int((timeout + orphanMargin).Seconds()))
 	cmd := exec.Command("/bin/sh", append([]string{"-c", keeper, "sh", seconds}, job.Command...)...) //nolint:noctx // A context would kill it.
 	cmd.Dir = job.Dir
-	cmd.Env = append(cmd.Environ(), job.Env...)
+	// Python would otherwise add its caches to the driver's files.
+	cmd.Env = append(append(cmd.Environ(), "PYTHONDONTWRITEBYTECODE=1"), job.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = files.stdin, files.stdout, files.stderr, []*os.File{files.lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {

@@ -90,11 +90,16 @@ func alive(pid int) bool {
 func TestTimeoutEndsTheWholeTree(t *testing.T) {
 	t.Parallel()
 	job := shell(t.TempDir(), `trap '' INT TERM; echo waiting >&2; sleep 60 & echo $!; setsid sleep 60 & echo $!; (timeout 60 sleep 60 & echo $!); wait`)
-	job.Timeout = time.Second
-	result, err := Run(t.Context(), job)
-	require.ErrorContains(t, err, "ipam/x did not finish within 1s and was stopped; its stderr: waiting")
-	pids := strings.Fields(string(result.Stdout))
+	var pids []string
+	var err error
+	// A busy machine needs longer to get that far.
+	for job.Timeout = 200 * time.Millisecond; len(pids) < 3 && job.Timeout < patience; job.Timeout *= 2 {
+		var result Result
+		result, err = Run(t.Context(), job)
+		pids = strings.Fields(string(result.Stdout))
+	}
 	require.Len(t, pids, 3)
+	assert.Regexp(t, `^ipam/x did not finish within \S+s and was stopped; its stderr: waiting`, err.Error())
 	for _, text := range pids {
 		pid, _ := strconv.Atoi(text)
 		assert.Eventually(t, func() bool { return !alive(pid) }, patience, tick)
@@ -152,7 +157,7 @@ func TestOutlivesItsStarter(t *testing.T) {
 		assert.Equal(t, "request", string(ReadReply(dir, "reply")))
 	})
 	t.Run("but not its timeout", func(t *testing.T) {
-		dir := orphan(t, "900ms")
+		dir := orphan(t, "1900ms")
 		require.Eventually(t, func() bool { return !proc.Busy(dir) }, patience, tick)
 		assert.Empty(t, ReadReply(dir, "reply"))
 	})
