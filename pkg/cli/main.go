@@ -38,7 +38,7 @@ func Main(args []string) int {
 	case <-stops:
 	}
 	if progress := a.progress.Load(); progress != nil {
-		progress.Notice("Stopping. Terraform is being given time to stop and save its state; interrupt again to leave at once.")
+		progress.Notice("Terraform is being given time to stop. Interrupt again to leave at once.")
 	}
 	cancel()
 

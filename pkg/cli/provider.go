@@ -137,7 +137,8 @@ oneform provider update prod --var-file new-token.yaml
 oneform provider update prod --name live`),
 		RunE: a.withEngine(func(ctx context.Context, engine *oneform.Engine, args []string) error {
 			// The environment may hold another account's values, so only the flags count.
-			set, err := a.readInputs(&in, nil)
+			in.sources.Env = func(string) (string, bool) { return "", false }
+			set, err := a.readInputs(&in, a.providerSchema(ctx, args[0]))
 			if err != nil {
 				return err
 			}

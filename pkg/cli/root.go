@@ -58,7 +58,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		var text strings.Builder
 		cmd.SetOut(&text)
 		help(cmd, args)
-		a.show(map[string]string{"help": text.String()}, func(out *view.Printer) { out.Block("", text.String()) })
+		// A group's own usage line says this already.
+		page := strings.Replace(text.String(), "  "+cmd.CommandPath()+" [command]\n", "", 1)
+		a.show(map[string]string{"help": page}, func(out *view.Printer) { out.Block("", page) })
 	})
 
 	cmd, err := root.ExecuteContextC(ctx)

@@ -58,7 +58,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": cmdExits, "json": cmdJSON, "capture": cmdCapture, "conforms": cmdConforms,
-			"await": cmdAwait, "replace": cmdReplace, "cloud": cmdCloud,
+			"await": cmdAwait, "replace": cmdReplace, "cloud": cmdCloud, "finally": cmdFinally,
 		},
 	})
 }
@@ -129,6 +129,11 @@ func cmdConforms(ts *testscript.TestScript, _ bool, args []string) {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(ts.ReadFile("stdout")))
 	ts.Check(err)
 	ts.Check(schema.Validate(value))
+}
+
+// finally PROGRAM ARGS... runs when the scenario ends, so that a failure leaves no process behind.
+func cmdFinally(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Defer(func() { _ = ts.Exec(args[0], args[1:]...) })
 }
 
 // await FILE waits until it exists.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 	"charm.land/lipgloss/v2"
 
@@ -62,18 +61,6 @@ func (a Asker) Deployment(ctx context.Context, deployments []driver.DeploymentBo
 	}
 	a.answered("deployment", chosen)
 	return chosen, nil
-}
-
-func (a Asker) run(ctx context.Context, field huh.Field) error {
-	err := huh.NewForm(huh.NewGroup(field)).
-		WithProgramOptions(tea.WithoutSignalHandler()).
-		WithInput(a.In).WithOutput(a.Out).
-		WithTheme(huh.ThemeFunc(a.theme)).
-		RunWithContext(ctx)
-	if ctx.Err() != nil || errors.Is(err, huh.ErrUserAborted) {
-		return ErrAborted
-	}
-	return err
 }
 
 // answered leaves a line behind, since a field vanishes once it is filled in.

@@ -164,6 +164,8 @@ func (q question) textField() (huh.Field, func() (*inputs.Value, string)) {
 	}
 	field.Description(strings.TrimSpace(strings.Join(notes, "\n"))).Validate(func(text string) error {
 		switch {
+		case strings.Contains(text, "-----BEGIN "):
+			return errors.New(`a pasted key loses its line breaks here: type {"from_file": "PATH"}`)
 		case text != "":
 			return q.check(inputs.Text(q.Name, text))
 		case q.needed:

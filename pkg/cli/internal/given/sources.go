@@ -34,12 +34,16 @@ type Sources struct {
 func (s Sources) Malformed() diag.List {
 	var faults diag.List
 	for i, text := range s.Vars {
-		if name, value, ok := strings.Cut(text, "="); !ok || !isName(name) || isPadding(value) {
-			faults = append(faults, diag.Errorf("--var number %d is not NAME=VALUE", i+1).
-				Fix("write it as --var size=5; give a secret in a --var-file, in %sNAME or as a reference", envPrefix))
+		if name, _, ok := strings.Cut(text, "="); !ok || !isName(name) {
+			faults = append(faults, malformed(i))
 		}
 	}
 	return faults
+}
+
+func malformed(index int) diag.Diagnostic {
+	return diag.Errorf("--var number %d is not NAME=VALUE", index+1).
+		Fix("write it as --var size=5; give a secret in a --var-file, in %sNAME or as a reference", envPrefix)
 }
 
 func isName(name string) bool {
@@ -48,8 +52,8 @@ func isName(name string) bool {
 	})
 }
 
-// isPadding reports whether what follows the first "=" is the end of a Base64 token.
-func isPadding(value string) bool { return value == "=" }
+// isToken reports whether an unknown name and its value look like Base64 cut at its padding.
+func isToken(name, value string) bool { return value == "=" || value == "" && len(name) >= 20 }
 
 // Read returns the values, with the environment below the files and the files
 // below --var. The environment is shared by every driver that a person uses, so
@@ -71,11 +75,10 @@ func (s Sources) Read(schema inputs.Schema) (*Set, diag.List) {
 		more, found := s.readFile(name)
 		values, faults = append(values, more...), append(faults, found...)
 	}
-	for _, text := range s.Vars {
+	for i, text := range s.Vars {
 		name, value, _ := strings.Cut(text, "=")
-		// A Base64 token that ends in one "=" looks like a long name with no value.
-		if _, known := schema.Lookup(name); !known && value == "" && len(name) >= 20 {
-			faults = append(faults, diag.Errorf("a --var has an unknown name and no value").Fix("write it as --var size=5"))
+		if _, known := schema.Lookup(name); !known && isToken(name, value) {
+			faults = append(faults, malformed(i))
 			continue
 		}
 		values = append(values, inputs.Text(name, value))

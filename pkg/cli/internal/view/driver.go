@@ -1,6 +1,8 @@
 package view
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/oneform-go/oneform/pkg/driver"
@@ -51,14 +53,32 @@ func (p *Printer) schema(schema inputs.Schema) {
 		}
 		p.Linef("  %s  %s", p.Accent(in.Name), p.Faint(strings.Join(facts, ", ")))
 		p.paragraph("      ", in.Description)
-		switch choices := in.Choices(nil); {
-		case in.Match == nil:
-		case in.Match.GroupedBy != "":
-			p.paragraph("      ", "Allowed, by "+in.Match.GroupedBy+": "+value(in.Match.Values))
-		case choices != nil:
-			p.paragraph("      ", "Allowed: "+strings.Join(choices, ", "))
-		default:
-			p.paragraph("      ", "Allowed: "+value(in.Match.Values))
+		if in.Match != nil {
+			p.paragraph("      ", allowed(in))
 		}
 	}
+}
+
+// allowed words an input's validator.
+func allowed(in inputs.Input) string {
+	var limits struct {
+		Min, Max json.Number
+		Regex    string
+	}
+	_ = json.Unmarshal(in.Match.Values, &limits) // The other kinds have none.
+	switch choices := in.Choices(nil); {
+	case in.Match.GroupedBy != "":
+		return "Allowed, by " + in.Match.GroupedBy + ": " + value(in.Match.Values)
+	case choices != nil:
+		return "Allowed: " + strings.Join(choices, ", ")
+	case limits.Regex != "":
+		return "Must match " + limits.Regex
+	case limits.Min != "" && limits.Max != "":
+		return fmt.Sprintf("Allowed: %s to %s", limits.Min, limits.Max)
+	case limits.Min != "":
+		return "Allowed: at least " + limits.Min.String()
+	case limits.Max != "":
+		return "Allowed: at most " + limits.Max.String()
+	}
+	return ""
 }

@@ -143,3 +143,12 @@ func (p *Printer) paragraph(indent, description string) {
 		p.Block(indent, ansi.Wordwrap(text, max(min(width, 100)-len(indent), 20), ""))
 	}
 }
+
+// wrap breaks a line between words on a terminal, and leaves it whole for a program.
+func (p *Printer) wrap(line string) []string {
+	if !p.IsTerminal() {
+		return []string{line}
+	}
+	width, _ := p.size()
+	return lines(ansi.Wordwrap(OneLine(line), width-1, ""))
+}

@@ -56,7 +56,9 @@ func (p *Printer) Plan(plan oneform.Plan) {
 			}
 		}
 		if len(hosts) > 0 {
-			p.Linef("%s", p.Bad(fmt.Sprintf("%s will be %s: %s", Count(len(hosts), "host"), loss[1], strings.Join(hosts, ", "))))
+			for _, line := range p.wrap(fmt.Sprintf("%s will be %s: %s", Count(len(hosts), "host"), loss[1], strings.Join(hosts, ", "))) {
+				p.Linef("%s", p.Bad(line))
+			}
 		}
 	}
 	p.Blank()

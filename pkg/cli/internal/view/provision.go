@@ -105,7 +105,8 @@ func (p *Printer) Stopped(pr *oneform.Provision, stage oneform.State) {
 		stage = pr.Failure.Stage
 	}
 	p.Blank()
-	p.Failuref("Stage %s %s. Provision %s is %s.", stage, verb, Title(pr), pr.State)
+	p.Failuref("Stage %s %s", stage, verb)
+	p.Linef("  Provision %s is %s", Title(pr), pr.State)
 	p.next(pr)
 	p.Linef("  Log:  oneform provision logs %d --all", pr.ID)
 	p.inDoubt(pr)
