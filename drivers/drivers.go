@@ -7,11 +7,11 @@ import (
 	"slices"
 )
 
-//go:embed local onprem
+//go:embed aws local onprem
 var files embed.FS
 
 // Names returns the names of the built-in drivers, in order.
-func Names() []string { return []string{"local", "onprem"} }
+func Names() []string { return []string{"aws", "local", "onprem"} }
 
 // FS returns the directory of the named driver. Its files have no run bits.
 func FS(name string) (fs.FS, bool) {

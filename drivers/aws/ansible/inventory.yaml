@@ -1,0 +1,1 @@
+plugin: opennebula_form
