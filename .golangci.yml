@@ -71,6 +71,7 @@ linters:
             - "!**/pkg/driver/**"
             - "!**/pkg/internal/provision/**"
             - "!**/pkg/internal/proc/**"
+            - "!**/pkg/internal/script/**"
             - "!**/pkg/internal/container/**"
             - "!**/pkg/internal/secret/**"
             - "!**/pkg/internal/settings/**"
@@ -84,7 +85,6 @@ linters:
             - "!**/pkg/internal/store/**"
             - "!**/pkg/internal/scaffold/**"
             - "!**/pkg/internal/workspace/**"
-            - "!**/pkg/internal/scale/**"
             - "!**/pkg/internal/supervisor/**"
             - "!**/pkg/internal/lifecycle/**"
             - "!**/pkg/oneform/**"
@@ -114,6 +114,7 @@ linters:
             &tffunc github.com/oneform-go/oneform/pkg/internal/tffunc,
             &rubyregexp github.com/oneform-go/oneform/pkg/internal/rubyregexp,
             &durable github.com/oneform-go/oneform/pkg/internal/durable,
+            &onetemplate github.com/oneform-go/oneform/pkg/internal/onetemplate,
           ]
         layer-2:
           list-mode: lax
@@ -134,7 +135,7 @@ linters:
             - "**/pkg/driver/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
             &inventory github.com/oneform-go/oneform/pkg/inventory,
           ]
         layer-4:
@@ -143,12 +144,13 @@ linters:
             - "!$test"
             - "**/pkg/internal/provision/**"
             - "**/pkg/internal/proc/**"
+            - "**/pkg/internal/script/**"
             - "**/pkg/internal/container/**"
             - "**/pkg/internal/secret/**"
             - "**/pkg/internal/settings/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
             *inventory,
             &driver github.com/oneform-go/oneform/pkg/driver,
           ]
@@ -166,13 +168,13 @@ linters:
             - "**/pkg/internal/store/**"
             - "**/pkg/internal/scaffold/**"
             - "**/pkg/internal/workspace/**"
-            - "**/pkg/internal/scale/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
             *inventory, *driver,
             &provision github.com/oneform-go/oneform/pkg/internal/provision,
             &proc github.com/oneform-go/oneform/pkg/internal/proc,
+            &script github.com/oneform-go/oneform/pkg/internal/script,
             &container github.com/oneform-go/oneform/pkg/internal/container,
             &secret github.com/oneform-go/oneform/pkg/internal/secret,
             &settings github.com/oneform-go/oneform/pkg/internal/settings,
@@ -184,8 +186,8 @@ linters:
             - "**/pkg/internal/supervisor/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
-            *inventory, *driver, *provision, *proc, *container, *secret, *settings,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
+            *inventory, *driver, *provision, *proc, *script, *container, *secret, *settings,
             &terraform github.com/oneform-go/oneform/pkg/internal/terraform,
             &ansible github.com/oneform-go/oneform/pkg/internal/ansible,
             &ipam github.com/oneform-go/oneform/pkg/internal/ipam,
@@ -196,7 +198,6 @@ linters:
             &store github.com/oneform-go/oneform/pkg/internal/store,
             &scaffold github.com/oneform-go/oneform/pkg/internal/scaffold,
             &workspace github.com/oneform-go/oneform/pkg/internal/workspace,
-            &scale github.com/oneform-go/oneform/pkg/internal/scale,
           ]
         layer-6:
           list-mode: lax
@@ -205,9 +206,9 @@ linters:
             - "**/pkg/internal/lifecycle/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
-            *inventory, *driver, *provision, *proc, *container, *secret, *settings, *terraform, *ansible, *ipam,
-            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *scale,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
+            *inventory, *driver, *provision, *proc, *script, *container, *secret, *settings, *terraform, *ansible, *ipam,
+            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace,
             &supervisor github.com/oneform-go/oneform/pkg/internal/supervisor,
           ]
         layer-7:
@@ -217,9 +218,9 @@ linters:
             - "**/pkg/oneform/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
-            *inventory, *driver, *provision, *proc, *container, *secret, *settings, *terraform, *ansible, *ipam,
-            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *scale, *supervisor,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
+            *inventory, *driver, *provision, *proc, *script, *container, *secret, *settings, *terraform, *ansible, *ipam,
+            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *supervisor,
             &lifecycle github.com/oneform-go/oneform/pkg/internal/lifecycle,
           ]
         layer-8:
@@ -231,9 +232,9 @@ linters:
             - "**/pkg/internal/queue/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
-            *inventory, *driver, *provision, *proc, *container, *secret, *settings, *terraform, *ansible, *ipam,
-            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *scale, *supervisor,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
+            *inventory, *driver, *provision, *proc, *script, *container, *secret, *settings, *terraform, *ansible, *ipam,
+            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *supervisor,
             *lifecycle,
             &oneform github.com/oneform-go/oneform/pkg/oneform,
           ]
@@ -245,9 +246,9 @@ linters:
             - "**/cmd/**"
           deny: *ours
           allow: [
-            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *inputs, *jinja, *yaml11,
-            *inventory, *driver, *provision, *proc, *container, *secret, *settings, *terraform, *ansible, *ipam,
-            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *scale, *supervisor,
+            *diag, *drivers, *schemas, *textfile, *tffunc, *rubyregexp, *durable, *onetemplate, *inputs, *jinja, *yaml11,
+            *inventory, *driver, *provision, *proc, *script, *container, *secret, *settings, *terraform, *ansible, *ipam,
+            *elastic, *opennebula, *hook, *bundle, *store, *scaffold, *workspace, *supervisor,
             *lifecycle, *oneform,
             &api github.com/oneform-go/oneform/pkg/internal/api,
             &web github.com/oneform-go/oneform/pkg/internal/web,

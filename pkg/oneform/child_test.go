@@ -55,6 +55,10 @@ func runChild(encoded string) int {
 		_, err = engine.AddHosts(ctx, name, oneform.AddHostsRequest{Amount: 2}, run)
 	case "del-host":
 		_, err = engine.RemoveHosts(ctx, name, oneform.RemoveHostsRequest{IDs: []int{j.HostID}}, run)
+	case "add-ip":
+		_, err = engine.AddIPs(ctx, name, 2, run)
+	case "lease":
+		_, err = engine.Lease(ctx, name, oneform.LeaseRequest{Host: "n1"}, run)
 	case "deprovision":
 		_, err = engine.Deprovision(ctx, name, run)
 	}

@@ -31,6 +31,11 @@ type crasher struct {
 
 func TestCrashes(t *testing.T) {
 	t.Parallel()
+	// crashKills is the least for each tool.
+	crashKills := 2
+	if full {
+		crashKills = 100
+	}
 	var kills atomic.Int64
 	t.Cleanup(func() {
 		t.Logf("killed %d times, with seed %d", kills.Load(), crashSeed)
@@ -48,10 +53,10 @@ func TestCrashes(t *testing.T) {
 				return nil
 			})
 			done := 0
-			if !crashAtEveryCheckpoint {
+			if !full && i == 0 {
 				done = c.life(3)
 			}
-			for checkpoint, killed := 1, 1; crashAtEveryCheckpoint && killed > 0; checkpoint++ {
+			for checkpoint, killed := 1, 1; full && killed > 0; checkpoint++ {
 				killed = c.life(checkpoint)
 				done += killed
 			}

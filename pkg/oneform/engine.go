@@ -18,7 +18,7 @@ import (
 )
 
 // supervised is a fact about the process, not about an engine.
-var supervised atomic.Bool //nolint:gochecknoglobals // See above.
+var supervised atomic.Bool
 
 // Supervise must be the first call in main. It lets the engine start this program
 // again as the supervisor of an apply, which stops Terraform and stores its state

@@ -108,7 +108,7 @@ func cutPower(t *testing.T, pid int) {
 }
 
 func TestPowerCutIsWarnedOf(t *testing.T) {
-	eachTool(t, func(t *testing.T, r *rig) {
+	bothTools(t, func(t *testing.T, r *rig) {
 		r.create("oneform_hosts=1")
 		reached, release := r.block("create-disk")
 		child := r.start(job{Operation: "add-host"})

@@ -3,7 +3,6 @@ package oneform
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"time"
@@ -105,8 +104,12 @@ func body(ctx context.Context, m *lifecycle.Manager, r *provision.Record, resour
 		DriverSource: r.Spec.DriverSource, Tool: r.Tool, Since: r.Since.Unix(), Protected: r.Protected, Configured: r.Configured, Resources: resources,
 		Holder: activity.Holder, Failure: r.Failure, Pending: r.Pending, InDoubt: r.InDoubt,
 	}
+	p.addAddresses(r)
 	if !r.ExpiresAt.IsZero() {
 		p.ExpiresAt = r.ExpiresAt.Unix()
+	}
+	if r.OpenNebula != nil {
+		p.OpenNebula = r.OpenNebula.Endpoint
 	}
 	if r.Operation != nil {
 		p.Operation = string(r.Operation.Kind)
@@ -116,7 +119,7 @@ func body(ctx context.Context, m *lifecycle.Manager, r *provision.Record, resour
 	}
 	p.Interrupted = r.Failure != nil && r.Failure.Interrupted || provision.IsWorking(r.State) && activity.Orphaned
 	if activity.Holder == "" || activity.Orphaned {
-		p.Next = lifecycle.Next(r.ID, r.Status)
+		p.Next = lifecycle.Next(r)
 	}
 	return p, nil
 }
@@ -138,7 +141,7 @@ func objects(r *provision.Record) Objects {
 	}
 	o := Objects{Hosts: make([]Host, len(r.Hosts)), Networks: convert(r.Objects.Networks), Datastores: convert(r.Objects.Datastores)}
 	if r.ClusterID != nil {
-		o.Cluster = Cluster{ID: r.ClusterID, Name: fmt.Sprintf("%s (provision_%d)", r.Name, r.ID)}
+		o.Cluster = Cluster{ID: r.ClusterID, Name: r.Name + lifecycle.Suffix(r.ID)}
 	}
 	for i, host := range r.Hosts {
 		o.Hosts[i] = Host{ID: host.ID, Name: host.Address, ResourceID: host.InstanceID, Index: host.Index}

@@ -28,10 +28,13 @@ type Run struct {
 	Hold bool
 	// AllowReplace lets the plan destroy or replace hosts that were not named.
 	AllowReplace bool
-	// Force accepts resources that seem to have vanished after a provider's
-	// region or endpoint was changed. They are no longer tracked afterwards.
+	// Force deletes the VMs and images that keep OpenNebula objects from being
+	// removed, and removes a leased public address. It also stops tracking what
+	// cannot be reached: an address that cannot be given back, the objects of an
+	// OpenNebula that does not answer a teardown, and resources that seem to have
+	// vanished after the connection values changed.
 	Force bool
-	// SkipConfigure leaves Ansible out.
+	// SkipConfigure leaves Ansible out, and connects to no host.
 	SkipConfigure bool
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,10 +55,24 @@ const name = "edge"
 
 var quick = oneform.Run{SkipConfigure: true}
 
-// eachTool runs a test with OpenTofu and with Terraform.
+// eachTool runs a test with OpenTofu and with Terraform in the full suite, and
+// otherwise with the one that its name picks.
 func eachTool(t *testing.T, test func(t *testing.T, r *rig)) {
+	tools := testrig.Terraforms(t)
+	if !full {
+		tools = tools[crc32.ChecksumIEEE([]byte(t.Name()))%2:][:1]
+	}
+	withTools(t, tools, test)
+}
+
+// bothTools is for what the two tools are known to do differently.
+func bothTools(t *testing.T, test func(t *testing.T, r *rig)) {
+	withTools(t, testrig.Terraforms(t), test)
+}
+
+func withTools(t *testing.T, tools []string, test func(t *testing.T, r *rig)) {
 	t.Parallel()
-	for _, tool := range testrig.Terraforms(t) {
+	for _, tool := range tools {
 		t.Run(filepath.Base(tool), func(t *testing.T) {
 			t.Parallel()
 			test(t, newRig(t, tool))
@@ -79,7 +94,7 @@ func newRig(t *testing.T, tool string) *rig {
 		require.NoError(t, err)
 		path = filepath.Join(shared.dir, "terraformrc")
 		require.NoError(t, os.WriteFile(path, config, 0o600))
-		require.NoError(t, os.Setenv("TF_CLI_CONFIG_FILE", path)) //nolint:usetesting // Parallel tests share it.
+		require.NoError(t, os.Setenv("TF_CLI_CONFIG_FILE", path)) // Parallel tests share it.
 	})
 	require.NoError(t, os.CopyFS(r.driver, os.DirFS("testdata/fleet")))
 	home := filepath.Join(t.TempDir(), "a home")

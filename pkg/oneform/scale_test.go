@@ -212,3 +212,14 @@ func TestAnotherRegionDoesNotMakeUsForgetMachines(t *testing.T) {
 		r.requireTracked(0)
 	})
 }
+
+func TestEverythingVanishingAtOnceTakesForce(t *testing.T) {
+	r := oneTool(t)
+	r.edit("terraform/group/main.tf", "count     = var.size\n  server_id", "count = 0\n  server_id")
+	for _, id := range instanceIDs(r.create("oneform_hosts=2")) {
+		r.cloud.DeleteServer(id)
+	}
+	_, err := r.Deprovision(t.Context(), name, quick)
+	require.ErrorContains(t, err, "same account")
+	require.Equal(t, oneform.Done, r.must(r.Retry(t.Context(), name, oneform.Run{Force: true})).State)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/driver"
 	"github.com/oneform-go/oneform/pkg/internal/ansible"
+	"github.com/oneform-go/oneform/pkg/internal/lifecycle"
 	"github.com/oneform-go/oneform/pkg/internal/terraform"
 	"github.com/oneform-go/oneform/pkg/inventory"
 )
@@ -78,4 +79,19 @@ func verdict(name string, faults diag.List) Check {
 		check.Detail = "failed"
 	}
 	return check
+}
+
+// TestScripts takes one address through a driver's five IPAM scripts and gives it
+// back, and loads its elastic code. The scripts run for real with the connection
+// values in in, so this may spend money.
+func (e *Engine) TestScripts(ctx context.Context, ref string, in Inputs) ([]Check, error) {
+	d, err := e.Driver(ref)
+	if err != nil {
+		return nil, err
+	}
+	var checks []Check
+	err = lifecycle.ExerciseScripts(ctx, e.settings, d, lifecycle.Given(in), func(step string, faults diag.List) {
+		checks = append(checks, verdict(step, faults))
+	})
+	return checks, err
 }

@@ -96,7 +96,11 @@ type Provision struct {
 	// Pending changes were left out of the last scaling.
 	Pending []Change `json:"pending,omitempty"`
 	// InDoubt names resources that may exist untracked, after a power cut.
-	InDoubt []string `json:"in_doubt,omitempty"`
+	InDoubt   []string   `json:"in_doubt,omitempty"`
+	PublicIPs []PublicIP `json:"public_ips"`
+	Leases    []Lease    `json:"leases"`
+	// OpenNebula is the endpoint of the daemon that holds OneObjects, if one does.
+	OpenNebula string `json:"opennebula,omitempty"`
 	// Next is the command that moves the provision on, when it waits for one.
 	Next string `json:"next,omitempty"`
 }

@@ -53,6 +53,9 @@ func (m *Manager) Approve(ctx context.Context, id int, planID string, opts Optio
 		if err != nil {
 			return err
 		}
+		if err := r.checkSurroundings(ctx); err != nil {
+			return err
+		}
 		if err := r.confirm(ctx, *op.Plan); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // maxNote bounds a history entry, in characters. The log has the whole text.
-const maxNote = 300
+const maxNote = 200
 
 // write is something stored in a checkpoint's transaction, before the record.
 type write func(*store.Tx) error

@@ -44,11 +44,7 @@ func (m *Manager) Configure(ctx context.Context, id int, limit string, forgetHos
 // configure runs the playbook, and keeps account of the hosts that it still owes a run.
 func (r *run) configure(ctx context.Context) error {
 	record, op := r.record, r.record.Operation
-	c, err := r.templateContext(ctx, &r.subject)
-	if err != nil {
-		return err
-	}
-	rendered, err := r.render(c)
+	rendered, err := r.inventory(ctx)
 	if err != nil {
 		return err
 	}
@@ -133,13 +129,17 @@ func (r *run) warnOfAbsentHosts(members []ansible.Host) {
 
 // ansibleJob describes a run in a prepared directory. rendered may be nil, for a check of the playbook alone.
 func (m *Manager) ansibleJob(s *subject, dir workspace.Dir, rendered *inventory.Inventory) (ansible.Job, error) {
+	auth, err := m.oneAuth(s)
+	if err != nil {
+		return ansible.Job{}, err
+	}
 	tool, err := ansible.Find(m.settings.Ansible)
 	job := ansible.Job{
 		Tool: tool, Dir: filepath.Join(dir.Driver, "ansible"), Scratch: dir.Scratch, Inventory: []byte("all: {}\n"),
 		Tags: s.spec.OnedeployTags, HostKeys: s.record.HostKeys, SSHTimeout: m.settings.SSHTimeout,
 		ExtraVars: map[string]any{
-			"provision_id": s.record.ID, "version": m.settings.OneVersion, "one_server": m.settings.FrontendIP,
-			"form_server": "", "one_auth": "", "user_inputs": s.values(ofProvision),
+			"provision_id": s.record.ID, "version": m.oneVersion(s.record), "one_server": m.frontend(s.record),
+			"form_server": "", "one_auth": auth, "user_inputs": s.values(ofProvision),
 		},
 	}
 	if rendered != nil {

@@ -70,6 +70,9 @@ func (m *Manager) draft(ctx context.Context, request CreateRequest, opts Options
 	}
 	s := &subject{record: record, spec: submitted.spec, driver: d, inputs: submitted.inputs, redactor: &secret.Redactor{}}
 	s.redactor.Add(s.inputs.secrets()...)
+	if err := m.bindOpenNebula(ctx, s); err != nil {
+		return nil, nil, s.redactor.Diagnostics(diag.From(err))
+	}
 	_, err = m.rehearse(ctx, s)
 	if faults = diag.From(err); !opts.SkipConfigure {
 		faults = append(faults, m.checkAnsible(s)...)

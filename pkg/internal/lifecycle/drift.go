@@ -15,7 +15,7 @@ func (m *Manager) Drift(ctx context.Context, id int, opts Options) (drift []prov
 			return err
 		}
 		if !r.record.Applied {
-			return diag.Errorf("provision %d has created nothing yet", id).Fix("first run `%s`", Next(id, r.record.Status))
+			return diag.Errorf("provision %d has created nothing yet", id).Fix("first run `%s`", Next(r.record))
 		}
 		if err := r.open(ctx, r.record.Spec, r.record.Private.Inputs); err != nil {
 			return err

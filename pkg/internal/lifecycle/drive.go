@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,10 +34,7 @@ func (r *run) drive(ctx context.Context, first ...write) error {
 		if err := r.enter(ctx, state, first...); err != nil {
 			return err
 		}
-		if err := r.prepare(ctx, r.record.Spec, r.record.Private.Inputs, store.BlobFiles); err != nil {
-			return err
-		}
-		if err := r.dir.Keep(r.manifest); err != nil {
+		if err := r.prepareCommitted(ctx); err != nil {
 			return err
 		}
 		return r.afterApply(ctx)
@@ -73,10 +71,10 @@ func (r *run) makePlan(ctx context.Context) (string, error) {
 		return "", err
 	}
 	file, err := r.planOperation(ctx, spec, values)
-	if checkErr := playbookChecked(); err == nil {
-		err = checkErr
+	if err = cmp.Or(err, playbookChecked()); err != nil {
+		return "", err
 	}
-	return file, err
+	return file, r.checkSurroundings(ctx)
 }
 
 func (r *run) confirm(ctx context.Context, plan provision.Plan) error {
@@ -97,6 +95,9 @@ func (r *run) carryOut(ctx context.Context, planFile string, also ...write) erro
 	}
 	if r.record.Operation.Kind == provision.Deprovision {
 		return r.tearDown(ctx, planFile)
+	}
+	if err := r.retireHosts(ctx); err != nil {
+		return err
 	}
 	if err := r.apply(ctx, planFile); err != nil {
 		return err
@@ -151,7 +152,7 @@ func (r *run) requireApplied(status provision.Status) error {
 		return err
 	}
 	if op := status.Operation; op != nil && op.Step != provision.StepConfigure {
-		return diag.Errorf("provision %d is in %s, with its %s unfinished", r.id, status.State, op.Kind).Fix("first run `%s`", Next(r.id, status))
+		return diag.Errorf("provision %d is in %s, with its %s unfinished", r.id, status.State, op.Kind).Fix("first run `%s`", next(r.id, status))
 	}
 	return nil
 }

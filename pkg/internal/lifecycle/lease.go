@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,11 +17,22 @@ import (
 
 const (
 	waitInterval = 50 * time.Millisecond
-	// cleanUp is the activity of a sweep, which is worth waiting for.
-	cleanUp = "clean-up"
-	// sweepPatience bounds the wait for a sweep, or for a holder who has yet to record its lease.
-	sweepPatience = 30 * time.Second
+	// patience bounds the wait for one brief holder, or for one who has yet to record its lease.
+	patience = 30 * time.Second
 )
+
+// These activities are brief, so others wait for them instead of being refused.
+const (
+	cleanUp   = "clean-up"
+	leasing   = "lease"
+	releasing = "release"
+)
+
+func isBrief(lease provision.Lease) bool {
+	return slices.ContainsFunc([]string{cleanUp, leasing, releasing}, func(activity string) bool {
+		return strings.HasSuffix(lease.Owner, ", "+activity+")")
+	})
+}
 
 // claim is a provision's lease, with the file lock that proves its holder alive.
 type claim struct {
@@ -38,15 +50,22 @@ func (m *Manager) owner(activity string) string {
 // end, and refuses while the holder lives.
 func (m *Manager) acquire(ctx context.Context, id int, activity string, waiting func()) (claim, error) {
 	dir := m.root.Dir(id)
-	for patience := time.Now().Add(sweepPatience); ; {
+	var generation int64
+	for deadline := time.Now().Add(patience); ; {
 		if !dir.Owned() && dir.Busy() {
 			waiting()
-			patience = time.Now().Add(sweepPatience)
+			deadline = time.Now().Add(patience)
 		} else if held, err := m.tryAcquire(ctx, id, activity); !errors.Is(err, proc.ErrLocked) {
 			return held, err
-		} else if lease, err := m.Store.Lease(ctx, id); err == nil && dir.Owned() && !strings.HasSuffix(lease.Owner, cleanUp+")") {
+		}
+		lease, err := m.Store.Lease(ctx, id)
+		if err == nil && lease.Generation != generation {
+			generation, deadline = lease.Generation, time.Now().Add(patience)
+		}
+		switch late := time.Now().After(deadline); {
+		case err == nil && dir.Owned() && (late || !isBrief(lease)):
 			return claim{}, heldError(lease)
-		} else if time.Now().After(patience) {
+		case late:
 			return claim{}, diag.Errorf("provision %d is locked by another oneform process", id).Fix("try again when it has ended")
 		}
 		if err := sleep(ctx, waitInterval); err != nil {

@@ -41,7 +41,9 @@ func (r *run) planOperation(ctx context.Context, spec provision.Spec, values pro
 	var err error
 	switch {
 	case op.Kind == provision.Deprovision:
-		p.plan, err = r.planTeardown(ctx)
+		if p.plan, err = r.planTeardown(ctx); err == nil {
+			p.vanished = r.state.Untouched(p.plan)
+		}
 	case op.Scales():
 		err = r.planScaling(ctx, &p)
 	default:
@@ -100,13 +102,25 @@ func (r *run) connectionChanged() bool {
 }
 
 // checkConnection refuses to forget resources that may only be out of sight,
-// because the provider now looks into another region or account.
+// because the provider now looks into another region or account. Credentials can
+// come from the environment, so everything vanishing at once is a sign of that too.
 func (r *run) checkConnection(p proposal) error {
-	if len(p.vanished) == 0 || !r.connectionChanged() || r.record.Operation.Force {
+	if len(p.vanished) == 0 {
 		return nil
 	}
-	return diag.Errorf("the provider's connection values have changed since the last apply, and with them %s cannot be found; going on would stop tracking what may still exist", p.vanished[0]).
-		Fix("put the old values back with `oneform provider update %d`, or give --force if those resources are really gone", r.record.ProviderID)
+	remote := r.state.Remote()
+	switch {
+	case r.forced():
+	case r.connectionChanged():
+		return diag.Errorf("the provider's connection values have changed since the last apply, and with them %s cannot be found; going on would stop tracking what may still exist", p.vanished[0]).
+			Fix("put the old values back with `oneform provider update %d`, or give --force if those resources are really gone", r.record.ProviderID)
+	case len(remote) > 1 && r.record.CutOff.IsZero() && !slices.ContainsFunc(remote, func(address string) bool { return !slices.Contains(p.vanished, address) }):
+		return diag.Errorf("the provider finds none of this provision's %d resources; going on would stop tracking what may still exist", len(remote)).
+			Fix("check that your credentials are for the same account and region, or give --force if everything is really gone")
+	}
+	slices.Sort(p.vanished)
+	r.log(provision.LevelWarning, "The provider no longer finds %s", strings.Join(slices.Compact(p.vanished), ", "))
+	return nil
 }
 
 // checkLosses refuses a plan that would destroy or replace a host that was not named.

@@ -28,7 +28,7 @@ func (r *run) startPreflight(ctx context.Context) (func() error, error) {
 		return nil, err
 	}
 	rendered, err := r.rehearse(ctx, &r.subject)
-	if err != nil || op.SkipConfigure || r.record.Configured && !r.upgrading() {
+	if r.rehearsed = rendered; err != nil || op.SkipConfigure || r.record.Configured && !r.upgrading() {
 		return passed, err
 	}
 	dir, remove, err := r.root.Temp()
@@ -64,7 +64,7 @@ func (r *run) checkConfigurable() error {
 func (m *Manager) checkAnsible(s *subject) diag.List {
 	_, err := ansible.Find(m.settings.Ansible)
 	faults := diag.From(err)
-	if m.settings.FrontendIP == "" && s.driver.NeedsFrontend(s.spec.Deployment) {
+	if m.frontend(s.record) == "" && s.driver.NeedsFrontend(s.spec.Deployment) {
 		faults = append(faults, diag.Errorf("deployment %s configures an OpenNebula front end, and none is set", s.spec.Deployment).
 			Fix("set frontend_ip in %s/config.yaml, or give --skip-configure to create the hosts only", m.settings.Home))
 	}
@@ -103,7 +103,7 @@ func (m *Manager) rehearse(ctx context.Context, s *subject) (*inventory.Inventor
 	if _, without := render(nil); without != nil && without.Error() == err.Error() && len(standIns) > 0 {
 		return nil, err
 	}
-	return nil, nil //nolint:nilnil // No inventory, and no fault that is certain.
+	return nil, nil // No inventory, and no fault that is certain.
 }
 
 // standIns makes up the hosts that the inputs ask for, at addresses reserved for

@@ -35,6 +35,14 @@ func (r *run) prepare(ctx context.Context, spec provision.Spec, values provision
 	return nil
 }
 
+// prepareCommitted is prepare for the provision as it is, whose generated files are then kept.
+func (r *run) prepareCommitted(ctx context.Context) error {
+	if err := r.prepare(ctx, r.record.Spec, r.record.Private.Inputs, store.BlobFiles); err != nil {
+		return err
+	}
+	return r.dir.Keep(r.manifest)
+}
+
 func (r *run) upgrading() bool { return r.spec.DriverDigest != r.record.Spec.DriverDigest }
 
 // initialise makes the prepared directory ready for a plan. With upgrade,

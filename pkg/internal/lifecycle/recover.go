@@ -62,6 +62,9 @@ func (r *run) settle(ctx context.Context) error {
 		return diag.Errorf("the state of an earlier apply could not be stored: %v", err).
 			Fix("it is safe in %s; mend the cause, such as a full disk, and run the command again", r.dir.Driver)
 	}
+	if err := r.settleReplies(ctx); err != nil {
+		return err
+	}
 	if manifest, kept := r.dir.Kept(); kept {
 		files, err := r.dir.Pack(manifest)
 		if err == nil {

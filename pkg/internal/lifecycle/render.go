@@ -4,16 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"io/fs"
-	"slices"
 
 	"github.com/oneform-go/oneform/pkg/diag"
-	"github.com/oneform-go/oneform/pkg/internal/provision"
 	"github.com/oneform-go/oneform/pkg/internal/secret"
-	"github.com/oneform-go/oneform/pkg/internal/store"
 	"github.com/oneform-go/oneform/pkg/inventory"
 )
-
-const templatesDir = "ansible/templates"
 
 // templateContext is what a provision's template can read.
 func (m *Manager) templateContext(ctx context.Context, s *subject) (inventory.Context, error) {
@@ -30,7 +25,7 @@ func (m *Manager) templateContext(ctx context.Context, s *subject) (inventory.Co
 	})
 	c := inventory.Context{
 		Body: body, Schema: only(s.inputs.schema, ofProvision), Values: values,
-		Version: m.settings.OneVersion, FrontendIP: m.settings.FrontendIP, Objects: record.Objects,
+		Version: m.oneVersion(record), FrontendIP: m.frontend(record), Objects: record.Objects,
 	}
 	for _, host := range record.Hosts {
 		c.Hosts = append(c.Hosts, inventory.Host{
@@ -50,77 +45,23 @@ func (s *subject) render(c inventory.Context) (*inventory.Inventory, error) {
 }
 
 func (s *subject) templates() fs.FS {
-	templates, _ := fs.Sub(s.driver.FS(), templatesDir)
+	templates, _ := fs.Sub(s.driver.FS(), "ansible/templates")
 	return templates
 }
 
-// number gives the template's objects ids: those that c has for them, or else new ones from next.
-func (s *subject) number(c inventory.Context, next func(kind string) (int, error)) (inventory.Objects, error) {
-	objects, faults := inventory.Declared(s.templates(), s.spec.Deployment+".j2", c)
-	if faults.HasErrors() {
-		for i := range faults {
-			faults[i].File = templatesDir + "/" + faults[i].File
-		}
-		return objects, s.redactor.Diagnostics(faults)
-	}
-	assign := func(kind string, declared, known []inventory.Object) error {
-		for i, object := range declared {
-			if at := slices.IndexFunc(known, func(o inventory.Object) bool { return o.Name == object.Name }); at >= 0 {
-				declared[i].ID, known = known[at].ID, slices.Delete(slices.Clone(known), at, at+1)
-				continue
-			}
-			id, err := next(kind)
-			if err != nil {
-				return err
-			}
-			declared[i].ID = &id
-		}
-		return nil
-	}
-	if err := assign("network", objects.Networks, c.Objects.Networks); err != nil {
-		return objects, err
-	}
-	return objects, assign("datastore", objects.Datastores, c.Objects.Datastores)
+// declared returns the template's objects, without ids.
+func (s *subject) declared(c inventory.Context) (inventory.Objects, error) {
+	objects, faults := s.driver.Objects(s.spec.Deployment, c)
+	return objects, s.redactor.Diagnostics(faults).Err()
 }
 
-// register gives ids to the cluster and to the template's objects, and works out which hosts need the playbook.
-func (r *run) register(ctx context.Context) error {
+// inventory renders the provision as it is recorded.
+func (r *run) inventory(ctx context.Context) (*inventory.Inventory, error) {
 	c, err := r.templateContext(ctx, &r.subject)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	next := func(kind string) (id int, err error) {
-		err = r.keeper.Write(ctx, func(tx *store.Tx) error { id, err = tx.NextID(kind); return err })
-		return id, err
-	}
-	if r.record.ClusterID == nil {
-		id, err := next("cluster")
-		if err != nil {
-			return err
-		}
-		r.record.ClusterID = &id
-	}
-	if c.Objects, err = r.number(c, next); err != nil {
-		return err
-	}
-	rendered, err := r.render(c)
-	if err != nil {
-		return err
-	}
-	r.record.Objects = rendered.Redacted().Objects()
-
-	op := r.record.Operation
-	var owed []string
-	for _, host := range r.ansibleHosts(rendered) {
-		if op.Kind != provision.AddHost || slices.Contains(op.Joined, host.InstanceID) || slices.Contains(r.record.Unconfigured, host.Name) {
-			owed = append(owed, host.Name)
-		}
-	}
-	r.record.Unconfigured, r.record.Configured, op.Step = owed, false, provision.StepConfigure
-	if op.SkipConfigure {
-		return r.checkpoint(ctx)
-	}
-	return r.enter(ctx, provision.Configuring)
+	return r.render(c)
 }
 
 // inspect loads a provision for a command that changes nothing, and so takes no lease.

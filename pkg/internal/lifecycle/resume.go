@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/oneform-go/oneform/pkg/diag"
@@ -12,7 +13,14 @@ import (
 )
 
 // Next is the command that moves a resting provision on, or "" when it waits for none.
-func Next(id int, status provision.Status) string {
+func Next(record *provision.Record) string {
+	if record.Operation == nil && slices.ContainsFunc(record.Allocations, unsettled) {
+		return fmt.Sprintf("oneform provision retry %d", record.ID)
+	}
+	return next(record.ID, record.Status)
+}
+
+func next(id int, status provision.Status) string {
 	switch {
 	case status.State == provision.WaitingApproval:
 		return fmt.Sprintf("oneform provision approve %d", id)
@@ -27,6 +35,12 @@ func Next(id int, status provision.Status) string {
 func (m *Manager) Retry(ctx context.Context, id int, opts Options) error {
 	return m.with(ctx, id, "retry", opts, func(ctx context.Context, r *run) error {
 		op := r.record.Operation
+		if op == nil && slices.ContainsFunc(r.record.Allocations, unsettled) {
+			if err := r.prepareCommitted(ctx); err != nil {
+				return err
+			}
+			return r.undoUnsettled(ctx)
+		}
 		if op == nil {
 			r.log(provision.LevelInfo, "The provision is %s, and there is nothing to retry", r.record.State)
 			return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/oneform-go/oneform/pkg/internal/supervisor"
 	"github.com/oneform-go/oneform/pkg/internal/terraform"
 	"github.com/oneform-go/oneform/pkg/internal/workspace"
+	"github.com/oneform-go/oneform/pkg/inventory"
 )
 
 // run is one holder's turn on a provision.
@@ -34,6 +36,8 @@ type run struct {
 	module   terraform.Module
 	// state is the one that Terraform will start from.
 	state terraform.State
+	// rehearsed is the inventory for made-up hosts, if the template renders for those.
+	rehearsed *inventory.Inventory
 
 	// announced is the state that the last stage event named, or that the run found.
 	announced provision.State
@@ -100,6 +104,8 @@ func (r *run) conclude(ctx context.Context, failure error) error {
 	faults := r.redactor.Diagnostics(diag.From(failure))
 	for i := range faults {
 		faults[i].Summary = supervisor.Shorten(faults[i].Summary)
+		// An adapter cannot know which provision its remedy is for.
+		faults[i].Remedy = strings.ReplaceAll(faults[i].Remedy, " ID --", fmt.Sprintf(" %d --", r.id))
 	}
 	declined := errors.Is(failure, ErrDeclined)
 	if interruption != nil && !declined {
@@ -124,7 +130,8 @@ func interrupted(faults diag.List, cause error) diag.List {
 	}
 	all := diag.List{diag.Errorf("%s", summary)}
 	for _, fault := range faults {
-		if !strings.Contains(fault.Summary, cause.Error()) && !strings.HasPrefix(fault.Summary, "the run was interrupted") {
+		echoes := []string{cause.Error(), "the run was interrupted", "execution halted"}
+		if !slices.Contains(all, fault) && !slices.ContainsFunc(echoes, func(echo string) bool { return strings.Contains(fault.Summary, echo) }) {
 			all = append(all, fault)
 		}
 	}
@@ -140,7 +147,8 @@ func (r *run) recordFailure(ctx context.Context, faults diag.List, declined, was
 		return r.erase(ctx)
 	}
 	if !declined {
-		r.log(provision.LevelDebug, "%s failed: %v", r.record.State, faults)
+		// The caller gets these as the error, so they go to the log alone.
+		r.keeper.Log(r.finish(provision.Event{Kind: provision.EventMessage, Level: provision.LevelError, Message: faults.Error()}))
 	}
 	// A change that never got past its plan has touched nothing, so the provision
 	// is as it was. A teardown stays on the record: someone wants those machines gone.

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/internal/ansible"
+	"github.com/oneform-go/oneform/pkg/internal/provision"
 	"github.com/oneform-go/oneform/pkg/internal/store"
 )
 
@@ -59,14 +61,24 @@ func (m *Manager) Shell(ctx context.Context, id int, host string, command []stri
 	return 0, nil
 }
 
+// findHost finds a provisioned host by its instance id, address or id. "" finds the only one.
+func (s *subject) findHost(wanted string) (provision.Host, bool) {
+	hosts := s.record.Hosts
+	at := slices.IndexFunc(hosts, func(host provision.Host) bool { return wanted == host.InstanceID || wanted == host.Address })
+	if at < 0 {
+		at = slices.IndexFunc(hosts, func(host provision.Host) bool {
+			return wanted == strconv.Itoa(host.ID) || wanted == "" && len(hosts) == 1
+		})
+	}
+	if at < 0 {
+		return provision.Host{}, false
+	}
+	return hosts[at], true
+}
+
 // pickHost finds an inventory host by its name, or by a provisioned host's id, instance id or address.
 func (s *subject) pickHost(members []ansible.Host, wanted string) (string, error) {
-	var instance string
-	for _, host := range s.record.Hosts {
-		if wanted == strconv.Itoa(host.ID) || wanted == host.InstanceID || wanted == host.Address || wanted == "" && len(s.record.Hosts) == 1 {
-			instance = host.InstanceID
-		}
-	}
+	host, found := s.findHost(wanted)
 	var names []string
 	for _, member := range members {
 		if member.Name == wanted {
@@ -75,7 +87,7 @@ func (s *subject) pickHost(members []ansible.Host, wanted string) (string, error
 		names = append(names, member.Name)
 	}
 	for _, member := range members {
-		if instance != "" && member.InstanceID == instance {
+		if found && member.InstanceID == host.InstanceID {
 			return member.Name, nil
 		}
 	}

@@ -67,10 +67,10 @@ func (r *run) restoreBackend(ctx context.Context, state terraform.State) (_ terr
 	if r.driver, err = r.snapshot(ctx, r.record.Spec.DriverDigest); err != nil || !r.driver.OwnsState() {
 		return state, err
 	}
-	if err := r.prepare(ctx, r.record.Spec, r.record.Private.Inputs, store.BlobFiles); err != nil {
+	if err := r.prepareCommitted(ctx); err != nil {
 		return state, err
 	}
-	if err := errors.Join(r.dir.Keep(r.manifest), r.initialise(ctx, false)); err != nil {
+	if err := r.initialise(ctx, false); err != nil {
 		return state, err
 	}
 	err = r.writeState(ctx, state, true)

@@ -135,12 +135,7 @@ func ownTags(record *provision.Record) map[string]string {
 
 // values returns the chosen inputs as the tools get them, with our tags among the user's.
 func (s *subject) values(keep func(inputs.Input) bool) inputs.Values {
-	values := inputs.Values{}
-	for _, input := range only(s.inputs.schema, keep) {
-		if value, ok := s.inputs.values[input.Name]; ok {
-			values[input.Name] = value
-		}
-	}
+	values := s.inputs.chosen(keep)
 	var tags map[string]json.RawMessage
 	if json.Unmarshal(values[tagsInput], &tags) == nil {
 		merged := map[string]any{}

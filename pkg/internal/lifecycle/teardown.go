@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,6 +62,14 @@ func (r *run) tearDownNothing(ctx context.Context, first []write) error {
 // tearDown goes on from DEPROVISIONING_ONE. planFile is empty when nothing was ever applied.
 func (r *run) tearDown(ctx context.Context, planFile string) error {
 	record := r.record
+	if planFile != "" {
+		if err := r.giveBack(ctx, func(*provision.Allocation) bool { return true }); err != nil {
+			return err
+		}
+		if err := r.pruneObjects(ctx, nil, prune); err != nil {
+			return err
+		}
+	}
 	record.ClusterID, record.Objects, record.Configured = nil, inventory.Objects{}, false
 	if err := r.enter(ctx, provision.Deprovisioning); err != nil {
 		return err
@@ -88,23 +97,43 @@ func (m *Manager) Delete(ctx context.Context, id int, force bool, stateFile stri
 		if err != nil {
 			return err
 		}
-		if r.record.State != provision.Done && (state.Resources() > 0 || len(r.record.InDoubt) > 0) {
+		left := state.Resources() + len(r.record.InDoubt) + len(r.record.Allocations)
+		if r.record.OpenNebula != nil && r.record.Applied {
+			left = max(left, 1)
+		}
+		if r.record.State != provision.Done && left > 0 {
 			switch {
 			case r.record.Protected:
 				return r.protectedError()
 			case !force:
-				return diag.Errorf("provision %d still has %d resources", id, state.Resources()+len(r.record.InDoubt)).
+				return diag.Errorf("provision %d still has %d resources", id, left).
 					Fix("run `oneform provision deprovision %d` first; or give --force to save its state to a file and leave them running", id)
 			}
-			if state.Data != nil {
-				if saved, err = saveState(state.Data, cmp.Or(stateFile, fmt.Sprintf("provision-%d-%s.tfstate", id, time.Now().Format("20060102-150405")))); err != nil {
-					return err
-				}
+			file := cmp.Or(stateFile, fmt.Sprintf("provision-%d-%s.tfstate", id, time.Now().Format("20060102-150405")))
+			if saved, err = r.saveRemains(state.Data, file); err != nil {
+				return err
 			}
 		}
 		return r.erase(ctx)
 	})
 	return saved, err
+}
+
+// saveRemains writes the state to file, and beside it the addresses that are still held.
+func (r *run) saveRemains(state []byte, file string) (saved string, err error) {
+	if len(r.record.Allocations) > 0 {
+		held, err := json.MarshalIndent(map[string]any{"allocations": r.record.Allocations, "details": r.record.Private.Allocations}, "", "  ")
+		if err == nil {
+			_, err = saveState(held, file+".addresses.json")
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if state == nil {
+		return "", nil
+	}
+	return saveState(state, file)
 }
 
 func saveState(data []byte, file string) (string, error) {

@@ -192,6 +192,16 @@ func (v resolved) stored(keep func(inputs.Input) bool) *provision.Inputs {
 	return in
 }
 
+func (v resolved) chosen(keep func(inputs.Input) bool) inputs.Values {
+	values := inputs.Values{}
+	for _, input := range only(v.schema, keep) {
+		if value, ok := v.values[input.Name]; ok {
+			values[input.Name] = value
+		}
+	}
+	return values
+}
+
 // shown returns the chosen values as anyone may see them.
 func (v resolved) shown(keep func(inputs.Input) bool) inputs.Values {
 	values := inputs.Values{}

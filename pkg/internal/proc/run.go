@@ -62,7 +62,7 @@ func Run(ctx context.Context, c Command) (int, error) {
 		return 0, err
 	}
 
-	cmd := exec.Command(c.Path, c.Args...) //nolint:noctx // A context would kill it; it gets one SIGINT below.
+	cmd := exec.Command(c.Path, c.Args...) // A context would kill it; it gets one SIGINT below.
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdout.writer, stderr.writer
 	cmd.SysProcAttr = attributes(c.DieWithUs)
 	started, exited := make(chan error), make(chan error, 1)

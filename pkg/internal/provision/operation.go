@@ -49,7 +49,7 @@ type Operation struct {
 	KeepOrder bool `json:"keep_order,omitempty"`
 	// AllowReplace lets the plan destroy or replace other hosts too.
 	AllowReplace bool `json:"allow_replace,omitempty"`
-	// Force accepts that resources have vanished after the connection changed.
+	// Force overrides the guards that oneform.Run lists.
 	Force         bool `json:"force,omitempty"`
 	SkipConfigure bool `json:"skip_configure,omitempty"`
 	// Limit is an Ansible pattern for the hosts to configure.

@@ -49,6 +49,11 @@ type Record struct {
 	// Pending changes were left out of the last scaling.
 	Pending []Change `json:"pending,omitempty"`
 
+	OpenNebula  *OpenNebula   `json:"opennebula,omitempty"`
+	Allocations []*Allocation `json:"allocations,omitempty"`
+	// NextRangeID is the ar_id of the next public address, where OpenNebula does not give it.
+	NextRangeID int `json:"next_range_id,omitempty"`
+
 	// Private is stored encrypted, and is nil in a listing.
 	Private *Private `json:"-"`
 }
@@ -95,6 +100,8 @@ type Private struct {
 	Proposed *Inputs `json:"proposed,omitempty"`
 	// Attributes are the provisioned_hosts entries, by instance id.
 	Attributes map[string]json.RawMessage `json:"attributes,omitempty"`
+	// Allocations are by token.
+	Allocations map[string]AllocationDetail `json:"allocations,omitempty"`
 	// Binding is a digest of all that the saved plan was made from.
 	Binding string `json:"binding,omitempty"`
 	// Connection is a digest of the connection values as of the last apply.

@@ -19,6 +19,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/oneform-go/oneform/pkg/diag"
+	"github.com/oneform-go/oneform/pkg/driver"
 	"github.com/oneform-go/oneform/pkg/internal/textfile"
 	"github.com/oneform-go/oneform/pkg/inventory"
 )
@@ -39,6 +40,14 @@ type Settings struct {
 	// OneVersion and FrontendIP are one.version and one.frontend_ip in templates.
 	OneVersion string
 	FrontendIP string
+	// OneXMLRPC is the OpenNebula that new provisions are registered in; empty is none.
+	OneXMLRPC string
+	// OneAuth is the file with its credentials; empty is ~/.one/one_auth.
+	OneAuth string
+	// OneRemotes is where that OpenNebula looks for IPAM scripts.
+	OneRemotes string
+	// ScriptTimeout bounds each IPAM script and elastic call.
+	ScriptTimeout time.Duration
 }
 
 // Load fills the empty fields of chosen from the environment, then from
@@ -48,12 +57,13 @@ func Load(chosen Settings) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	s := Settings{Home: home, OnedeployTags: "stage2,stage3,network", SSHTimeout: 5 * time.Minute}
+	s := Settings{Home: home, OnedeployTags: driver.DefaultTags, SSHTimeout: 5 * time.Minute, ScriptTimeout: 5 * time.Minute, OneRemotes: "/var/lib/one/remotes"}
 	if err := s.read(filepath.Join(home, "config.yaml")); err != nil {
 		return Settings{}, err
 	}
 	s.Terraform = cmp.Or(chosen.Terraform, os.Getenv("ONEFORM_TERRAFORM"), s.Terraform)
 	s.Ansible = cmp.Or(chosen.Ansible, os.Getenv("ONEFORM_ANSIBLE"), s.Ansible)
+	s.OneXMLRPC, s.OneAuth = cmp.Or(os.Getenv("ONE_XMLRPC"), s.OneXMLRPC), cmp.Or(os.Getenv("ONE_AUTH"), s.OneAuth)
 	s.KeyFile, err = filepath.Abs(cmp.Or(chosen.KeyFile, os.Getenv("ONEFORM_KEY_FILE"), filepath.Join(home, "key")))
 	return s, err
 }
@@ -86,8 +96,10 @@ func (s *Settings) read(path string) error {
 	setters := map[string]func(string) error{
 		"terraform": text(&s.Terraform), "ansible": text(&s.Ansible),
 		"onedeploy_tags": text(&s.OnedeployTags), "one_version": text(&s.OneVersion),
-		"frontend_ip": func(value string) error { s.FrontendIP = value; return inventory.CheckAddress(value) },
-		"ssh_timeout": func(value string) (err error) { s.SSHTimeout, err = duration(value); return err },
+		"one_xmlrpc": text(&s.OneXMLRPC), "one_auth": text(&s.OneAuth), "one_remotes": text(&s.OneRemotes),
+		"script_timeout": func(value string) (err error) { s.ScriptTimeout, err = duration(value); return err },
+		"frontend_ip":    func(value string) error { s.FrontendIP = value; return inventory.CheckAddress(value) },
+		"ssh_timeout":    func(value string) (err error) { s.SSHTimeout, err = duration(value); return err },
 	}
 	var faults diag.List
 	seen := map[string]bool{}
@@ -116,7 +128,7 @@ func (s *Settings) read(path string) error {
 func parse(path string) (*yaml.Node, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil //nolint:nilnil // No file is no mapping and no fault.
+		return nil, nil // No file is no mapping and no fault.
 	}
 	if err == nil && info.Size() > maxConfig {
 		return nil, diag.Errorf("the file is over the limit of 1 MiB").At(path, 0).Fix("keep only settings in it")

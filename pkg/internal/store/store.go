@@ -81,7 +81,7 @@ func (s *Store) exclusively(work func() error) error {
 
 // Tx is one write transaction.
 type Tx struct {
-	ctx   context.Context //nolint:containedctx // A transaction lives within one call.
+	ctx   context.Context // A transaction lives within one call.
 	tx    *sql.Tx
 	store *Store
 }

@@ -50,7 +50,7 @@ func Spawn(ctx context.Context, job Job, lock *os.File, show func(provision.Even
 	if err != nil {
 		return fmt.Errorf("find our own binary: %w", err)
 	}
-	cmd := exec.Command(self, Argument) //nolint:noctx // It must outlive the context.
+	cmd := exec.Command(self, Argument) // It must outlive the context.
 	cmd.Args[0], cmd.ExtraFiles = os.Args[0], []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	orders, err := cmd.StdinPipe()

@@ -210,6 +210,16 @@ func (p *Plan) Vanished() []string {
 	return addresses
 }
 
+// Untouched returns the state's resources that a plan has no change for. A destroy
+// plan reports no drift, and this is how it shows what has vanished.
+func (s State) Untouched(p *Plan) []string {
+	touched := map[string]bool{}
+	for _, c := range p.changes {
+		touched[c.prior] = true
+	}
+	return slices.DeleteFunc(s.Addresses(), func(address string) bool { return touched[address] })
+}
+
 // Creates returns the addresses of the resources that applying changes would bring into being.
 func Creates(changes []provision.Change) []string {
 	var addresses []string

@@ -23,6 +23,7 @@ type State struct {
 	outputs map[string]output
 	// instances holds the attributes of each managed resource instance, by address.
 	instances map[string]json.RawMessage
+	remote    []string
 }
 
 type output struct {
@@ -74,11 +75,15 @@ func ParseState(data []byte) (State, error) {
 		return State{}, errors.New("the Terraform state is not in format 4, with a lineage and resources")
 	}
 	state := State{Data: data, Serial: raw.Serial, Lineage: raw.Lineage, outputs: raw.Outputs, instances: map[string]json.RawMessage{}}
+	accountless := []string{"terraform", "null", "random", "local", "tls", "time", "archive"}
 	for _, resource := range *raw.Resources {
 		for _, instance := range resource.Instances {
 			address := resource.address() + formatKey(instance.Key)
 			if resource.Mode == "managed" && (instance.Deposed == "" || state.instances[address] == nil) {
 				state.instances[address] = instance.Attributes
+				if provider, _, _ := strings.Cut(resource.Type, "_"); !slices.Contains(accountless, provider) {
+					state.remote = append(state.remote, address)
+				}
 			}
 		}
 	}
@@ -90,6 +95,9 @@ func (s State) Addresses() []string { return slices.Sorted(maps.Keys(s.instances
 
 // Resources counts the managed resource instances.
 func (s State) Resources() int { return len(s.instances) }
+
+// Remote returns the addresses of the resources that live in some account, not in the state or on this machine.
+func (s State) Remote() []string { return s.remote }
 
 // Missing returns those of the addresses that the state does not have.
 func (s State) Missing(addresses []string) []string {
@@ -133,6 +141,15 @@ func (s State) Layout() string {
 		_ = json.NewEncoder(digest).Encode([]any{address, attributes})
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// Outputs returns the root module's outputs, sensitive ones included.
+func (s State) Outputs() map[string]json.RawMessage {
+	values := make(map[string]json.RawMessage, len(s.outputs))
+	for name, out := range s.outputs {
+		values[name] = out.Value
+	}
+	return values
 }
 
 // Secrets returns the texts in sensitive outputs, apart from the hosts' ids and addresses.

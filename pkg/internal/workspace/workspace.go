@@ -118,7 +118,7 @@ func removeAll(path string) error {
 	}
 	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) //nolint:gosec // A directory needs its search bit.
+			_ = os.Chmod(name, 0o700) // A directory needs its search bit.
 		}
 		return nil
 	})

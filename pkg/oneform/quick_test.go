@@ -1,0 +1,5 @@
+//go:build !full
+
+package oneform_test
+
+const full = false
