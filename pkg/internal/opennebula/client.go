@@ -67,7 +67,7 @@ func New(endpoint, auth string) (*Client, error) {
 
 func validAuth(auth string) bool {
 	user, password, _ := strings.Cut(auth, ":")
-	return user != "" && password != "" && xmlText(auth) && !strings.ContainsAny(auth, "\r\n")
+	return user != "" && password != "" && sendable(auth) && !strings.ContainsAny(auth, "\r\n")
 }
 
 // ReadAuth returns the "user:password" in file. With no file it reads the one

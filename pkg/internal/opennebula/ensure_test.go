@@ -1,6 +1,7 @@
 package opennebula
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -153,7 +154,14 @@ func TestEnsureAppliesChangedTemplates(t *testing.T) {
 		set.HostTemplate = json.RawMessage(`{"im_mad": "dummy", "vm_mad": "dummy", "rack": "r2"}`)
 		set.Datastores[1].Template = json.RawMessage(`{"type": "IMAGE_DS", "ds_mad": "dummy", "tm_mad": "dummy", "labels": ["a", "b"]}`)
 		set.Networks[0].Template = networkWith(`"dns": "", "ar": [{"type": "IP4", "ip": "127.200.2.10", "size": 1}, {"type": "IP4", "ip": "127.200.0.10", "size": 8}]`)
+		_, err := r.Ensure(r.ctx, set)
+		require.ErrorContains(t, err, "addresses on hold (127.200.0.11)")
+		require.NoError(t, r.Release(r.ctx, vn, "127.200.0.11"))
+		r.addVM("web", nic(&vn))
 		assert.Equal(t, first.Networks[0].ID, r.ensure(set).Networks[0].ID)
+		require.NoError(t, r.Hold(r.ctx, vn, "127.200.0.17"))
+		set.Networks[0].Template = bytes.Replace(set.Networks[0].Template, []byte(`"size": 8`), []byte(`"size": 9`), 1)
+		r.ensure(set)
 
 		got := r.info(host, h)
 		assert.Equal(t, *first.Cluster.ID, got.number("CLUSTER_ID"))
@@ -170,9 +178,9 @@ func TestEnsureAppliesChangedTemplates(t *testing.T) {
 		require.NoError(t, r.Prune(r.ctx, set, false))
 		ranges := r.ranges(vn)
 		require.Len(t, ranges, 2)
-		assert.Equal(t, "127.200.0.17", ranges[0].Attributes["IP_END"])
+		assert.Equal(t, "127.200.0.18", ranges[0].Attributes["IP_END"])
 		assert.NotContains(t, ranges[0].Attributes, "GATEWAY")
-		assert.Equal(t, []string{"127.200.0.11"}, ranges[0].Used)
+		assert.Equal(t, []string{"127.200.0.17"}, ranges[0].Held)
 		assert.Equal(t, "127.200.2.10", ranges[1].Attributes["IP"])
 	})
 }
@@ -181,7 +189,7 @@ func TestValuesStayText(t *testing.T) {
 	contract(t, func(t *testing.T, r *rig) {
 		set := r.set()
 		for _, text := range []string{
-			`say "hi"`, `C:\dir\`, `\"`, "one\ntwo\n\n\tthree", "x\"\nVN_MAD = \"fw", `a" ], B = [ c = "d`, "<A>&amp;</A> <![CDATA[ ]] >", "# $HOME ${x} 'q' %s", "é 日本 🙂",
+			`say "hi"`, `C:\dir\`, `\"`, "one\ntwo\n\n\tthree", "x\"\nVN_MAD = \"fw", `a" ], B = [ c = "d`, "<A>&amp;</A> <![CDATA[ ]] >", "# $HOME ${x} 'q' %s", "é 日本 ✓",
 		} {
 			quoted, err := json.Marshal(text)
 			require.NoError(t, err)
@@ -195,6 +203,10 @@ func TestValuesStayText(t *testing.T) {
 			assert.Equal(t, "dummy", vn.text("TEMPLATE/VN_MAD"))
 			assert.Equal(t, text, r.info(host, *set.Hosts[0].ID).text("TEMPLATE/ONEFORM/NOTE"))
 		}
+		// Why Check refuses emoji, and why values are compared trimmed.
+		assert.ErrorContains(t, r.do(r.ctx, "cluster.update", *set.Cluster.ID, document(single("NOTE", "🙂")), merge), "Basic Multilingual Plane")
+		r.must("cluster.update", *set.Cluster.ID, document(single("NOTE", " a\n")), merge)
+		assert.Equal(t, "a", r.info(cluster, *set.Cluster.ID).text("TEMPLATE/NOTE"))
 	})
 }
 
@@ -213,14 +225,14 @@ func TestEnsureReportsTheDaemonsRefusal(t *testing.T) {
 
 func TestCheckReportsEveryFaultWithoutValues(t *testing.T) {
 	set := Set{
-		Mark:       Mark{Token: "t", Tags: map[string]string{"a": "secret]]>", "b": "secret\x00"}},
+		Mark:       Mark{Token: "t", Tags: map[string]string{"a": "secret]]>", "b": "secret\x00", "c": "secret🙂"}},
 		Datastores: []Object{{Name: "a/b"}, {Name: "x"}, {Name: "x", Template: json.RawMessage(`[]`)}},
 		Networks:   []Object{{Name: "n", Template: json.RawMessage(`{"my-key": 1, "oneform": "secret", "conf": {"a": {"b": "secret"}}, "ar": [{"size": "secret"}, 5]}`)}},
 		Hosts:      []Host{{Address: "::1", ResourceID: "a"}, {Address: "127.0.0.2"}},
 	}
 	err := set.Check()
 	for _, want := range []string{
-		`"tag a" holds "]]>"`, `"tag b" holds a character`, `name of datastore "a/b"`, `"template" is not a mapping`, "is there twice", `"my-key" cannot name`,
+		`"tag a" holds "]]>"`, `"tag b" holds a character`, `"tag c" holds a character`, `name of datastore "a/b"`, `"template" is not a mapping`, "is there twice", `"my-key" cannot name`,
 		`"oneform" is reserved`, `"conf.a" is nested`, `"vn_mad" is missing`, `"ar.size" is not a whole number`, `"ar" is not a mapping`, `a host "::1"`, "no instance id",
 	} {
 		assert.ErrorContains(t, err, want)

@@ -118,9 +118,10 @@ func escape(text string) string {
 	return b.String()
 }
 
-// xmlText reports whether XML can carry text.
-func xmlText(text string) bool {
+// sendable reports whether a call can carry text. XML has no control characters,
+// and the daemon's XML-RPC library stops at Unicode's Basic Multilingual Plane.
+func sendable(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool {
-		return (r < ' ' && r != '\t' && r != '\n' && r != '\r') || r == 0xFFFE || r == 0xFFFF
+		return (r < ' ' && r != '\t' && r != '\n' && r != '\r') || r > 0xFFFD
 	})
 }

@@ -174,13 +174,27 @@ func (c *Client) ensureRanges(ctx context.Context, vn node, declared []map[strin
 				next[fixed] = r.Attributes[fixed]
 			}
 		}
-		if !maps.Equal(next, r.Attributes) {
-			if err := c.updateRange(ctx, vn.id(), next); err != nil {
-				return err
-			}
+		if maps.Equal(next, r.Attributes) {
+			continue
+		}
+		// OpenNebula 7.4.0 passes a range's new settings on to its VMs, takes a
+		// hold for one of them, and dies of a segmentation fault.
+		if len(r.Held) > 0 && !maps.Equal(settingsOf(next), settingsOf(r.Attributes)) {
+			return diag.Errorf("range %d has addresses on hold (%s), and changing more than its size then crashes OpenNebula", r.ID, enumerate(r.Held)).
+				Fix("release them and retry, or undo the change")
+		}
+		if err := c.updateRange(ctx, vn.id(), next); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// settingsOf returns the attributes of a range that its VMs may inherit.
+func settingsOf(attributes map[string]string) map[string]string {
+	settings := maps.Clone(attributes)
+	maps.DeleteFunc(settings, func(key, _ string) bool { return key == "SIZE" || strings.HasPrefix(key, "ONEFORM_") })
+	return settings
 }
 
 // RemoveRange removes a range, for which the daemon runs its

@@ -30,12 +30,15 @@ import (
 // Hosts are in 127.0.0.0/8 and use the dummy drivers, so nothing connects to
 // them. Each test removes what it made.
 func contract(t *testing.T, test func(t *testing.T, r *rig)) {
+	endpoint := os.Getenv("ONEFORM_TEST_ONE_XMLRPC")
+	if endpoint == "" {
+		t.Parallel() // A daemon's IPAM directory serves one test at a time.
+	}
 	t.Run("fake", func(t *testing.T) {
-		t.Parallel()
 		fake := onefake.New(t)
 		test(t, newRig(t, fake.URL, fake.Auth, fake.Remotes))
 	})
-	if endpoint := os.Getenv("ONEFORM_TEST_ONE_XMLRPC"); endpoint != "" {
+	if endpoint != "" {
 		t.Run("daemon", func(t *testing.T) {
 			auth, err := ReadAuth("")
 			require.NoError(t, err)

@@ -124,7 +124,7 @@ func (s Set) specs() ([]spec, error) {
 	return specs, faults.Err()
 }
 
-func notInName(r rune) bool { return !xmlText(string(r)) || strings.ContainsRune(notInNames, r) }
+func notInName(r rune) bool { return !sendable(string(r)) || strings.ContainsRune(notInNames, r) }
 
 // clusterName fits the provision's name, which may be any text, to the daemon's rules.
 func (s Set) clusterName() string {

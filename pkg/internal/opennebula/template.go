@@ -97,8 +97,8 @@ func (c converter) scalar(key string, value any) string {
 
 // text returns a value as the daemon will keep it: trimmed, with \n line ends.
 func (c converter) text(key, value string) string {
-	if !xmlText(value) {
-		c.fail(key, "holds a character that XML cannot carry", "remove the control characters")
+	if !sendable(value) {
+		c.fail(key, "holds a character that OpenNebula cannot store", "remove control characters, and those past U+FFFD such as emoji")
 	}
 	// The daemon stores values in CDATA sections and does not escape their end,
 	// so it would read what follows as attributes.

@@ -3,9 +3,11 @@ package onefake
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/big"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -81,6 +83,13 @@ func (r *addressRange) update(ar map[string]string) error {
 	}
 	r.attributes = ar
 	return nil
+}
+
+// fatalUpdate looks at the most common of the attributes that oned.conf has VMs inherit.
+func (r *addressRange) fatalUpdate(ar map[string]string) bool {
+	return slices.Contains(slices.Collect(maps.Values(r.leases)), onHold()) &&
+		slices.ContainsFunc([]string{"GATEWAY", "DNS", "MTU", "EXTERNAL_IP"},
+			func(key string) bool { return ar[key] != r.attributes[key] })
 }
 
 func (r *addressRange) size() uint64 {

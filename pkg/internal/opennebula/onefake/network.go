@@ -92,7 +92,11 @@ func (s *Server) actOnNetwork(o *object, action string, args params) (any, error
 			err = o.addRange(given)
 		}
 	case "update_ar":
-		err = o.find(given["AR_ID"]).update(given)
+		r := o.find(given["AR_ID"])
+		if r != nil && r.fatalUpdate(given) {
+			s.t.Error("onefake: changing what VMs inherit from a range with a hold crashes OpenNebula 7.4.0")
+		}
+		err = r.update(given)
 	default:
 		err = s.holdOrRelease(o, action == "hold", given)
 	}

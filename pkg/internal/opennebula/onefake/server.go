@@ -153,6 +153,8 @@ func (s *Server) answer(method string, args params, fault Fault) (reply string) 
 	var result any
 	var err error
 	switch {
+	case slices.ContainsFunc(args, func(e element) bool { return strings.ContainsFunc(e.Text, func(r rune) bool { return r > 0xFFFF }) }):
+		return faultReply("UTF-8 string contains a character not in the Basic Multilingual Plane")
 	case args.text(0) != s.Auth:
 		err = failure{codeAuthentication, "User couldn't be authenticated, aborting call."}
 	case fault == Refuse:
