@@ -160,11 +160,13 @@ func Probe(job Job) (Result, error) {
 func requires(source []byte) (libraries []string) {
 	require := regexp.MustCompile(`^require\s+['"](\w[\w./-]*)['"]\s*(#.*)?$`)
 	unsure := regexp.MustCompile(`(?i:bundler)|Gem\.|\$LOAD_PATH|\$:|<<[-~]?['"]?[A-Z]|^(begin|if|unless|def|class|module|=begin|__END__)\b`)
+	// What published scripts add to the search is searched by the probe too.
+	usual := regexp.MustCompile(`^\$LOAD_PATH << (RUBY_LIB_LOCATION|File\.join\(DRIVERS_PATH, '\w+/elastic'\))$`)
 	conditional := false
 	for line := range strings.Lines(string(source)) {
 		line = strings.TrimRight(line, " \t\r\n")
 		switch match := require.FindStringSubmatch(line); {
-		case strings.HasPrefix(strings.TrimSpace(line), "#"), line == "$LOAD_PATH << RUBY_LIB_LOCATION":
+		case strings.HasPrefix(strings.TrimSpace(line), "#"), usual.MatchString(line):
 		case line == "if !ONE_LOCATION":
 			conditional = true
 		case line == "end":

@@ -173,7 +173,7 @@ func TestCheck(t *testing.T) {
 		"lost":    "#!/usr/bin/env -S nosuchlang -w\n",
 		"lost2":   "#!/usr/bin/env nosuchlang\n",
 		"fixed":   "#!/no/such/bash\n",
-		"gems":    ruby + "File.write('ran', '')\nrequire 'json'\nrequire 'opennebula/absent'\n$LOAD_PATH << RUBY_LIB_LOCATION\nrequire \"absent-sdk\"\n",
+		"gems":    ruby + "File.write('ran', '')\nrequire 'json'\nrequire 'opennebula/absent'\n$LOAD_PATH << RUBY_LIB_LOCATION\n$LOAD_PATH << File.join(DRIVERS_PATH, 'x/elastic')\nrequire \"absent-sdk\"\n",
 		"ownpath": ruby + "$LOAD_PATH << __dir__\nrequire 'helper'\n",
 		"guarded": ruby + "begin\nrequire 'optional'\nrescue LoadError\nend\n",
 	} {
