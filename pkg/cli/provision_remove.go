@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oneform-go/oneform/pkg/cli/internal/view"
+	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/internal/provision"
 	"github.com/oneform-go/oneform/pkg/oneform"
 )
@@ -60,7 +61,12 @@ oneform provision delete edge --force --state-file edge.tfstate`),
 			}
 			a.result = p
 			question := "Delete provision " + view.Title(p) + ", with its log and states?"
-			if options.Force && p.Resources > 0 {
+			if p.Resources > 0 {
+				if !options.Force {
+					// The engine would refuse this too, but only after the question.
+					return diag.Errorf("provision %s still has %s", view.Title(p), view.Count(p.Resources, "resource")).
+						Fix("run `oneform provision deprovision %d` first; or give --force to save its state to a file and leave them running", p.ID)
+				}
 				question = "Forget provision " + view.Title(p) + ", and leave " + view.Count(p.Resources, "resource") + " running untracked?"
 			}
 			if err := a.confirm(ctx, yes, question); err != nil {
