@@ -35,6 +35,7 @@ test: tools
 	go test ./...
 
 test-full: tools
+	@bash .ci/tools.sh moto_server terraform-provider-aws
 	go test -tags full -timeout 90m ./...
 
 # One package at a time, so that benchmarks do not compete for the processors.

@@ -25,6 +25,8 @@ describe() {
 	ruff) row='0.16 0.16.9 ruff - conda venv' ;;
 	mypy) row='1.20 1.20.0 mypy - conda venv' ;;
 	shellcheck) row='0.9 0.11.0 shellcheck shellcheck conda system' ;;
+	moto_server) row='5.1.22 5.1.22 moto - conda' ;;
+	terraform-provider-aws) row='6.46.0 6.46.0 terraform-provider-aws - conda' ;;
 	*)
 		echo "tools.sh: unknown program $1" >&2
 		exit 2
@@ -42,6 +44,19 @@ usable() {
 		have ssh && have ssh-keygen
 		return
 	fi
+	# These two print no version, and only the pinned one will do: the tests
+	# correct moto's internals, and check which calls the provider makes.
+	case $1 in
+	moto_server)
+		"$(dirname "$(readlink -f "$(command -v "$1")")")/python3" -c \
+			'import sys, boto3, flask, moto; sys.exit(moto.__version__ != sys.argv[1])' "$pinned" 2>/dev/null
+		return
+		;;
+	terraform-provider-aws)
+		[[ $(readlink -f "$(command -v "$1")") == *"_v$pinned"* ]]
+		return
+		;;
+	esac
 	local text
 	text=$(LC_ALL=C.UTF-8 "$1" --version </dev/null 2>&1) || return 1
 	# conda-forge's golangci-lint does not know its version. Only 2.x has formatters.
@@ -58,6 +73,10 @@ link() {
 	case $1 in
 	ansible-playbook) files=("$home"/bin/ansible*) ;;
 	sshd) files=("$home"/bin/ssh* "$home/bin/scp" "$home/bin/sftp") ;;
+	terraform-provider-aws)
+		ln -sf "$home"/plugins/registry.terraform.io/hashicorp/aws/"$pinned"/*/"$1_v$pinned" "$tools/bin/$1"
+		return
+		;;
 	esac
 	ln -sf "${files[@]}" "$tools/bin/"
 }
@@ -131,6 +150,8 @@ ensure() {
 	done
 	local need="$package $oldest or newer"
 	[ "$oldest" != 0 ] || need=$package
+	[ "$oldest" != "$pinned" ] || need="$package $pinned"
+	[ "$program" != terraform-provider-aws ] || need="$need, as a link named $program to ${program}_v$pinned"
 	[ "$debian" = - ] || need="$need (Debian's package: $debian)"
 	[ ! -s "$log" ] || need="$need; $log says what failed"
 	echo "tools: could not install $program. Install micromamba, or put this on PATH: $need" >&2

@@ -22,6 +22,7 @@ def connect(connection: dict[str, Any], owner: str) -> Iterator[Any]:
         import boto3
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+        from botocore.parsers import ResponseParserError
     except ImportError as error:
         raise Failure(
             f"Elastic IPs need the Python package boto3, which {sys.executable} cannot import ({error}): "
@@ -53,7 +54,7 @@ def connect(connection: dict[str, Any], owner: str) -> Iterator[Any]:
         yield session.client("ec2", endpoint_url=endpoint, config=config)
     except NoCredentialsError as error:
         raise Failure("no AWS credentials: set the provider's keys or profile, or log in to AWS") from error
-    except (BotoCoreError, ClientError) as error:
+    except (BotoCoreError, ClientError, ResponseParserError) as error:
         raise Failure(str(error)) from error
 
 

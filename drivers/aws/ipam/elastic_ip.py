@@ -40,18 +40,18 @@ def elastic_ip(context: Item, ar: Attributes) -> Iterator[ElasticIP]:
 
 
 class ElasticIP:
-    """site is Terraform's output `elastic`. Releasing works without it."""
+    """site is Terraform's output `elastic`. Without it, as under `driver test`, an address has no private one."""
 
     def __init__(self, ec2: Any, token: str, site: Item) -> None:
         self.ec2, self.token, self.site = ec2, token, site
 
     def allocate(self) -> Attributes:
         """Returns the attributes of the range, allocating its address if there is none."""
-        if not self.site:
-            raise Failure("the provision has no VPC yet: run `oneform provision retry` first")
         if not self._ours():
-            own = {TOKEN_TAG: self.token, SUBNET_TAG: self.site["subnet_id"], PRIVATE_TAG: self._free_private_ip()}
-            tags = [{"Key": key, "Value": value} for key, value in {**self.site["tags"], **own}.items()]
+            own = {TOKEN_TAG: self.token}
+            if self.site:
+                own |= {SUBNET_TAG: self.site["subnet_id"], PRIVATE_TAG: self._free_private_ip()}
+            tags = [{"Key": key, "Value": value} for key, value in {**self.site.get("tags", {}), **own}.items()]
             self.ec2.allocate_address(Domain="vpc", TagSpecifications=[{"ResourceType": "elastic-ip", "Tags": tags}])
             _wait("the new Elastic IP", lambda: bool(self._ours()))
         # AllocateAddress is not idempotent, and boto3 repeats it when a reply is lost.
@@ -59,7 +59,7 @@ class ElasticIP:
         for duplicate in surplus:
             self._release(duplicate)
         return {
-            "IP": _tag(address, PRIVATE_TAG),
+            "IP": _tag(address, PRIVATE_TAG) or address["PublicIp"],
             "EXTERNAL_IP": address["PublicIp"],
             "AWS_ALLOCATION_ID": address["AllocationId"],
         }

@@ -47,7 +47,7 @@ def context() -> dict[str, Any]:
     """Returns the provision and the provider, which only oneform can supply."""
     path = os.environ.get("ONEFORM_CONTEXT")
     if not path:
-        raise Failure("only oneform has the AWS credentials for this: use `oneform provision add-ip` or `del-ip`")
+        raise Failure("this script needs ONEFORM_CONTEXT from oneform, so OpenNebula cannot manage Elastic IPs")
     try:
         with open(path, "rb") as file:
             return _json_object(file.read(), "ONEFORM_CONTEXT", "provision", "provider")
