@@ -144,7 +144,6 @@ linters:
             - "!$test"
             - "**/pkg/internal/provision/**"
             - "**/pkg/internal/proc/**"
-            - "**/pkg/internal/script/**"
             - "**/pkg/internal/container/**"
             - "**/pkg/internal/secret/**"
             - "**/pkg/internal/settings/**"
@@ -154,6 +153,13 @@ linters:
             *inventory,
             &driver github.com/oneform-go/oneform/pkg/driver,
           ]
+        layer-4-script:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "**/pkg/internal/script/**"
+          deny: *ours
+          allow: [*diag, *textfile, github.com/oneform-go/oneform/pkg/internal/proc]
         layer-5:
           list-mode: lax
           files:

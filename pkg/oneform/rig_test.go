@@ -32,6 +32,10 @@ func TestMain(m *testing.M) {
 	if job := os.Getenv(childVariable); job != "" {
 		os.Exit(runChild(job))
 	}
+	// The tests must never reach the developer's own key or OpenNebula.
+	for _, variable := range []string{"ONEFORM_KEY_FILE", "ONE_XMLRPC", "ONE_AUTH"} {
+		_ = os.Unsetenv(variable)
+	}
 	var err error
 	if shared.dir, err = os.MkdirTemp("", "oneform-test-"); err != nil {
 		panic(err)

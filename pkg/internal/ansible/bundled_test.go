@@ -134,7 +134,7 @@ func TestLocalDriverGreets(t *testing.T) {
 		const greeting = `Hi "{{ 6 * 7 }}" $HOME`
 		s := newSite(r.T, testrig.Tool(r, "tofu"), "local", map[string]any{"oneform_hosts": 2, "greeting": greeting, "directory": r.TempDir()})
 		objects := s.aim(r, s.apply()).Objects()
-		assert.Len(r, objects.Networks, 1)
+		assert.Len(r, objects.Networks, 2)
 		assert.Len(r, objects.Datastores, 2)
 		result := r.succeed()
 		assert.Equal(r, []string{"n1", "n2"}, result.Done)

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/oneform-go/oneform/pkg/internal/ipam"
 	"github.com/oneform-go/oneform/pkg/internal/opennebula"
 	"github.com/oneform-go/oneform/pkg/internal/provision"
+	"github.com/oneform-go/oneform/pkg/internal/script"
 	"github.com/oneform-go/oneform/pkg/inventory"
 )
 
@@ -268,7 +268,7 @@ func (r *run) takeFrom(ctx context.Context, network inventory.Object, p pool, ad
 	}
 	if named {
 		err := scripts.Allocate(ctx, lease.Token, p.ar, address)
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		if _, refused := errors.AsType[script.ExitError](err); refused {
 			// The address may be someone else's, and must not be freed.
 			r.strike(lease)
 		}

@@ -54,7 +54,8 @@ func (r *run) assign(ctx context.Context, network inventory.Object, lease *provi
 		return err
 	}
 	commands, err := code.Assign(ctx, request)
-	if err == nil {
+	// The host's commands need not be idempotent, so they run the first time only.
+	if err == nil && a.Status == provision.Tentative {
 		err = r.runOnHost(ctx, a.InstanceID, commands)
 	}
 	return err

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -57,7 +58,9 @@ func (c scriptContext) write(dir string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("write the scripts' context: %w", err)
 	}
-	return []string{"ONEFORM_CONTEXT=" + path}, nil
+	// A script written for OneForm would ask the server on this machine about a
+	// provision with our number, and then act on someone else's.
+	return []string{"ONEFORM_CONTEXT=" + path, "ONEFORM_URL=" + cmp.Or(os.Getenv("ONEFORM_URL"), "http://127.0.0.1:0")}, nil
 }
 
 func elasticCode(scripts ipam.Scripts) elastic.Driver {

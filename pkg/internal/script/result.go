@@ -109,3 +109,10 @@ func (f *follower) finish() {
 		f.deliver(printable(string(f.partial)))
 	}
 }
+
+// ExitError says that a program reported its own failure. After any other error
+// it may have been stopped with its work done.
+type ExitError struct{ diag.Diagnostic }
+
+// Unwrap returns the diagnostic.
+func (e ExitError) Unwrap() error { return e.Diagnostic }

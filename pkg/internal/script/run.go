@@ -103,7 +103,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	case code < 0:
 		return result, result.Fault("ended with %s", cmd.ProcessState)
 	case code != 0:
-		return result, result.failure(code)
+		return result, ExitError{result.failure(code)}
 	}
 	return result, nil
 }

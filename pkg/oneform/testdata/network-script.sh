@@ -18,7 +18,7 @@ case $name in
 register_address_range)
 	n=$(grep -c '^register' "$BOOK/../calls")
 	: >"$BOOK/range-$(element ONEFORM_TOKEN)"
-	echo "AR = [ TYPE = IP4, IP = \"10.9.$n.1\", SIZE = \"$(element SIZE)\", EXTERNAL_IP = \"127.9.$n.1\" ]"
+	echo "AR = [ TYPE = IP4, IPAM_MAD = fleet, IP = \"10.9.$n.1\", SIZE = \"$(element SIZE)\", EXTERNAL_IP = \"127.9.$n.1\" ]"
 	;;
 unregister_address_range) rm -f "$BOOK/range-$(element ONEFORM_TOKEN)" ;;
 get_address)
