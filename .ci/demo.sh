@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: demo.sh BINARY
 #
-# Provisions three local hosts, shows them and tears them down, also after a
+# Provisions three local hosts and a public address, shows them and tears them down, also after a
 # failure or Ctrl-C. It touches none of the user's own provisions.
 set -euo pipefail
 
@@ -29,6 +29,7 @@ trap finish EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
 
-oneform provision create local --name demo --var oneform_hosts=3 --yes
+oneform provision create local --name demo --var oneform_hosts=3 --var oneform_public_ips=1 --yes
+oneform provision lease demo --host n1
 oneform provision show demo
 oneform provision ssh demo n1 -- cat motd

@@ -18,7 +18,7 @@ func (a *app) driverCommand() *cobra.Command {
 oneform driver show local
 oneform driver init mycloud
 oneform driver test ./mycloud`)
-	cmd.AddCommand(a.driverListCommand(), a.driverShowCommand(), a.driverRenderCommand(), a.driverInitCommand(), a.driverTestCommand())
+	cmd.AddCommand(a.driverListCommand(), a.driverShowCommand(), a.driverRenderCommand(), a.driverInitCommand(), a.driverTestCommand(), a.driverSyncCommand())
 	return cmd
 }
 

@@ -123,7 +123,10 @@ oneform provision create ./mycloud`),
 }
 
 func (a *app) driverTestCommand() *cobra.Command {
-	var in inputFlags
+	var (
+		in      inputFlags
+		scripts bool
+	)
 	cmd := a.onDriver(&cobra.Command{
 		Use:   "test DRIVER",
 		Short: "Check a driver with Terraform and Ansible, creating nothing",
@@ -143,13 +146,20 @@ oneform driver test ./mycloud --var-file example.yaml`),
 				return err
 			}
 			checks, err := engine.TestDriver(ctx, args[0], set.Inputs())
-			if err != nil && !slices.ContainsFunc(checks, func(c oneform.Check) bool { return !c.OK }) {
+			failed := slices.ContainsFunc(checks, func(c oneform.Check) bool { return !c.OK })
+			if scripts && err == nil && !failed {
+				var more []oneform.Check
+				more, err = engine.TestScripts(ctx, args[0], set.Inputs())
+				checks = append(checks, more...)
+			}
+			if err != nil && !failed {
 				return err
 			}
 			return a.showChecks(checks)
 		}),
 	})
 	in.register(cmd, a.driverSchema)
+	cmd.Flags().BoolVar(&scripts, "scripts", false, "Also take one real address through the IPAM scripts, which may cost money")
 	return cmd
 }
 

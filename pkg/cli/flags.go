@@ -148,10 +148,10 @@ func (v *idsValue) Set(text string) error {
 		first, firstErr := strconv.ParseUint(from, 10, 31)
 		last, lastErr := strconv.ParseUint(to, 10, 31)
 		if firstErr != nil || lastErr != nil || first > last {
-			return errors.New("write host ids and rising ranges, such as 1,4..6")
+			return errors.New("write ids and rising ranges, such as 1,4..6")
 		}
 		if len(ids)+int(last-first) >= maxHosts {
-			return fmt.Errorf("name at most %d hosts", maxHosts)
+			return fmt.Errorf("name at most %d", maxHosts)
 		}
 		for id := first; id <= last; id++ {
 			ids = append(ids, int(id))

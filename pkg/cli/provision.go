@@ -17,6 +17,7 @@ oneform provision deprovision edge`)
 	section(cmd, "Create and change",
 		a.createCommand(), a.planCommand(), a.approveCommand(), a.updateCommand(), a.upgradeCommand(),
 		a.addHostCommand(), a.delHostCommand(), a.configureCommand())
+	section(cmd, "Addresses", a.addIPCommand(), a.delIPCommand(), a.leaseCommand(), a.releaseCommand())
 	section(cmd, "Inspect",
 		a.listCommand(), a.showCommand(), a.logsCommand(), a.inventoryCommand(), a.sshCommand(), a.driftCommand())
 	section(cmd, "Recover", a.retryCommand(), a.cancelCommand(), a.stateCommand())

@@ -26,7 +26,7 @@ func (f *runFlags) register(cmd *cobra.Command, names ...string) {
 		case "allow-replace":
 			cmd.Flags().BoolVar(&f.run.AllowReplace, name, false, "Let the plan destroy or replace hosts that were not named")
 		case "force":
-			cmd.Flags().BoolVar(&f.run.Force, name, false, "Stop tracking resources that seem gone after the provider's region or endpoint changed")
+			cmd.Flags().BoolVar(&f.run.Force, name, false, "Delete OpenNebula VMs and images that are in the way, and stop tracking what has vanished or cannot be given back")
 		case "skip-configure":
 			cmd.Flags().BoolVar(&f.run.SkipConfigure, name, false, "Leave Ansible out")
 		}

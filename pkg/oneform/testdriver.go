@@ -17,12 +17,9 @@ import (
 
 // TestDriver checks a driver as far as that goes without creating anything: its
 // files, `terraform validate`, a render of every deployment for 0, 1 and 3 hosts,
-// and Ansible's syntax check. in gives values for inputs that have no default.
+// and Ansible's syntax check. in gives values for the templates; no reference is read.
 // A fault in the driver is a check that failed, not an error.
 func (e *Engine) TestDriver(ctx context.Context, ref string, in Inputs) ([]Check, error) {
-	if len(in.References) > 0 {
-		return nil, diag.Errorf("a test needs no real secret, and reads no reference").Fix("give a made-up value")
-	}
 	d, err := e.Driver(ref)
 	if err != nil {
 		return []Check{verdict("validate", diag.From(err))}, nil

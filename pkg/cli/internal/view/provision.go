@@ -57,6 +57,9 @@ func (p *Printer) Provisions(list []*oneform.Provision) {
 		if len(pr.InDoubt) > 0 {
 			notes = append(notes, Count(len(pr.InDoubt), "resource")+" in doubt")
 		}
+		if pr.State == oneform.Running && pr.Next != "" {
+			notes = append(notes, "addresses to give back")
+		}
 		age := span(time.Since(time.Unix(pr.RegistrationTime, 0)))
 		t.add(pr.ID, pr.Name, pr.Driver, p.state(pr), len(pr.OneObjects.Hosts), age, strings.Join(notes, ", "))
 	}
@@ -71,6 +74,9 @@ func (p *Printer) Outcome(pr *oneform.Provision) {
 		p.Successf("Provision %s is %s with %s", Title(pr), p.state(pr), Count(len(hosts), "host"))
 		if len(hosts) <= outcomeHosts {
 			p.hosts(hosts)
+		}
+		if len(pr.PublicIPs) <= outcomeHosts {
+			p.publicIPs(pr)
 		}
 		if !pr.Configured && len(hosts) > 0 {
 			p.Linef("%s The playbook has not run on every host: oneform provision configure %d", p.Caution("!"), pr.ID)
@@ -158,6 +164,8 @@ func (p *Printer) Provision(pr *oneform.Provision) {
 		p.heading("Hosts")
 		p.hosts(pr.OneObjects.Hosts)
 	}
+	p.publicIPs(pr)
+	p.leases(pr)
 	p.objects("Networks", pr.OneObjects.Networks)
 	p.objects("Datastores", pr.OneObjects.Datastores)
 	if len(pr.Pending) > 0 {
@@ -195,6 +203,7 @@ func (p *Printer) standing(pr *oneform.Provision) *table {
 	row("Driver", strings.TrimSpace(pr.Driver+" "+pr.DriverVersion))
 	row("Deployment", pr.DeploymentFile)
 	row("Provider", pr.ProviderID)
+	row("OpenNebula", pr.OpenNebula)
 	row("Resources", fmt.Sprintf("%d, tracked with %s", pr.Resources, pr.Tool))
 	if pr.State != oneform.Done {
 		row("Configured", yesNo(pr.Configured))
