@@ -32,10 +32,11 @@ tools:
 	@bash .ci/tools.sh tofu terraform ansible-playbook sshd
 
 test: tools
+	@bash .ci/tools.sh ruby
 	go test ./...
 
 test-full: tools
-	@bash .ci/tools.sh moto_server terraform-provider-aws
+	@bash .ci/tools.sh ruby moto_server terraform-provider-aws
 	go test -tags full -timeout 90m ./...
 
 # One package at a time, so that benchmarks do not compete for the processors.

@@ -21,6 +21,7 @@ describe() {
 	terraform) row='1.11 1.15.5 terraform - conda download' ;;
 	ansible-playbook) row='2.14 2.20.3 ansible-core ansible-core conda venv system' ;;
 	sshd) row='0 10.5p1 openssh openssh-server system conda' ;;
+	ruby) row='3.0 4.0.6 ruby ruby system conda' ;;
 	golangci-lint) row='2.12 2.12.2 golangci-lint - conda go' ;;
 	ruff) row='0.16 0.16.9 ruff - conda venv' ;;
 	mypy) row='1.20 1.20.0 mypy - conda venv' ;;

@@ -36,13 +36,15 @@ type Deployment struct {
 
 	// header is nil if it could not be read.
 	header *yaml.Node
+	// isDefault is the header's `default`.
+	isDefault bool
 }
 
 func (p Deployment) template() string { return p.Inventory + ".j2" }
 func (p Deployment) file() string     { return path.Join(templatesDir, p.template()) }
 
 // Deployment finds a deployment by its file's name, with or without .j2, or by
-// its title. The name "" picks the only one. The error lists the choices.
+// its title. The name "" picks the only one, or the one marked `default: true`. The error lists the choices.
 func (d *Driver) Deployment(name string) (Deployment, error) {
 	var choices []string
 	var found, titled []Deployment
@@ -56,6 +58,9 @@ func (d *Driver) Deployment(name string) (Deployment, error) {
 	}
 	if len(found) == 0 {
 		found = titled
+	}
+	if defaults := slices.DeleteFunc(slices.Clone(found), func(p Deployment) bool { return !p.isDefault }); name == "" && len(defaults) == 1 {
+		found = defaults
 	}
 	if len(found) == 1 {
 		return d.published(found[0]), nil
@@ -116,7 +121,7 @@ func readDeployments(files snapshot) (deployments []Deployment, faults diag.List
 }
 
 func headerKeys() []string {
-	return []string{"name", "description", "user_inputs", "onedeploy_tags", "fireedge"}
+	return []string{"name", "description", "user_inputs", "onedeploy_tags", "fireedge", "default"}
 }
 
 // isHeader tells a header, even one with a mistake in it, from the plain
@@ -141,6 +146,9 @@ func readHeader(file string, first int, text []byte) (Deployment, diag.List) {
 	p.Name = cmp.Or(doc.text(root, "name"), p.Inventory)
 	p.Description = doc.text(root, "description")
 	p.Fireedge = doc.fireedge(root)
+	if flag := field(root, "default"); !isNull(flag) && flag.Decode(&p.isDefault) != nil {
+		doc.add(diag.Errorf("default must be true or false"), flag.Line)
+	}
 
 	tags := field(root, "onedeploy_tags")
 	p.OnedeployTags = strings.Join(tagList(tags), ",")

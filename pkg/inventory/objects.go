@@ -167,7 +167,7 @@ func renamed(root *yaml11.Node, objects Objects) (*yaml11.Node, diag.List) {
 func upperCased(template *yaml11.Node, network bool) *yaml11.Node {
 	out := mapping()
 	for i, key := range template.Keys {
-		if name := key.Text(); name != "name" && name != "id" && (name != "ar" || !network) {
+		if name := key.Text(); name != "name" && name != "id" && (!strings.EqualFold(name, "ar") || !network) {
 			upper := strings.ToUpper(name)
 			put(out, &yaml11.Node{Value: upper, Line: key.Line, Note: jinja.Marked(upper, textOf(key).Mark())}, template.Items[i])
 		}

@@ -53,9 +53,9 @@ func (m *Manager) Lease(ctx context.Context, id int, request LeaseRequest, opts 
 				return nil, diag.Errorf("%s is leased already", request.Address).Fix("name another address, or none for any free one")
 			}
 			if token = lease.Token; request.Host == "" {
-				return []write{r.note("lease", "took %s", label(lease))}, nil
+				return []write{r.note("lease", "took %s on %s", lease.Address, network.Name)}, nil
 			}
-			return []write{r.note("lease", "took %s for host %d", label(lease), host.ID)}, r.assign(ctx, network, lease, host)
+			return []write{r.note("lease", "took %s on %s for host %d", lease.Address, network.Name, host.ID)}, r.assign(ctx, network, lease, host)
 		})
 	})
 	return token, err

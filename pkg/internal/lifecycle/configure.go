@@ -56,7 +56,9 @@ func (r *run) configure(ctx context.Context) error {
 	if op.ForgetHostKeys {
 		job.HostKeys = nil
 	}
-	if op.Partial && op.Limit == "" && r.driver.Incremental() && len(record.Unconfigured) > 0 {
+	// A front end must hear of each new host, so a run that has one is never partial.
+	incremental := r.driver.Incremental() && !r.driver.NeedsFrontend(r.spec.Deployment)
+	if op.Partial && op.Limit == "" && incremental && len(record.Unconfigured) > 0 {
 		job.Only = record.Unconfigured
 	} else if op.Limit == "" {
 		record.Unconfigured, record.Configured = nil, false

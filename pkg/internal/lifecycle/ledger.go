@@ -139,7 +139,7 @@ func label(a *provision.Allocation) string {
 	case a.IsPublic():
 		return "the public address " + address
 	}
-	return fmt.Sprintf("the %s %s on %s", a.Kind, address, a.Network)
+	return fmt.Sprintf("the %s of %s on %s", a.Kind, address, a.Network)
 }
 
 // settleReplies takes in what scripts answered after we died, before their files are cleaned away.
