@@ -153,6 +153,15 @@ func TestFailedAllocationIsUndoneAndFailedReleaseStaysListed(t *testing.T) {
 	require.Len(t, p.PublicIPs, 1)
 	require.Equal(t, held, b.held())
 
+	for _, region := range []string{"south", "north"} {
+		_, err = r.UpdateProvider(t.Context(), name, oneform.ProviderRequest{Inputs: vars("region=" + region)})
+		require.NoError(t, err)
+		if region == "south" {
+			_, err = r.RemoveIPs(t.Context(), name, []int{0}, quick)
+			require.ErrorContains(t, err, "connection values have changed")
+		}
+	}
+
 	b.before("assign", "exit 1")
 	_, err = r.Lease(t.Context(), name, oneform.LeaseRequest{Host: "n1"}, quick)
 	require.ErrorContains(t, err, "elastic/assign")

@@ -105,6 +105,7 @@ resource "terraform_data" "note" {
 
 	plan := r.must(r.Upgrade(t.Context(), name, "", oneform.Inputs{}, hold)).Plan
 	require.Contains(t, plan.Driver[0].Patch, `+  default = "navy"`)
+	r.requireHidden(`+  default`)
 	require.Len(t, plan.Inputs, 1)
 	require.Equal(t, []string{"update module.group.mycloud_server.this[0]"}, actions(plan.Changes))
 	require.Equal(t, old.DriverDigest, r.show().DriverDigest)

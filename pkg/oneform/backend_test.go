@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,6 +19,7 @@ type backend struct {
 	mu    sync.Mutex
 	state []byte
 	lock  string
+	down  atomic.Bool
 }
 
 func (r *rig) useBackend() *backend {
@@ -36,6 +38,8 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Method == http.MethodGet:
 		_, _ = w.Write(b.state)
+	case r.Method == http.MethodPost && b.down.Load():
+		w.WriteHeader(http.StatusForbidden)
 	case r.Method == http.MethodPost:
 		b.state = body
 	case r.Method == "UNLOCK":
@@ -85,5 +89,23 @@ func TestDriverKeepsItsOwnBackend(t *testing.T) {
 		r.must(r.RestoreState(t.Context(), name, 0, quick))
 		require.Equal(t, oneform.Done, r.must(r.Retry(t.Context(), name, quick)).State)
 		r.requireTracked(0)
+	})
+}
+
+func TestStateThatTheBackendRefusedIsPushedLater(t *testing.T) {
+	eachTool(t, func(t *testing.T, r *rig) {
+		backend := r.useBackend()
+		r.create("oneform_hosts=1")
+		backend.down.Store(true)
+		p, err := r.AddHosts(t.Context(), name, oneform.AddHostsRequest{Amount: 1}, quick)
+		require.Error(t, err)
+		require.Equal(t, 4, p.Resources)
+
+		backend.down.Store(false)
+		_, err = r.Drift(t.Context(), name, quick)
+		require.NoError(t, err)
+		r.must(r.Retry(t.Context(), name, quick))
+		r.requireTracked(2)
+		require.Equal(t, 2, r.cloud.Created())
 	})
 }

@@ -26,6 +26,7 @@ resource "terraform_data" "leak" {
 		var events []oneform.Event
 		waiting := r.must(r.Create(t.Context(), request, hold))
 		r.requireHidden(boot, waiting)
+		r.requireHidden(r.cloud.URL)
 		p := r.must(r.Approve(t.Context(), name, "", oneform.Run{Events: func(event oneform.Event) { events = append(events, event) }}))
 		require.Equal(t, []string{boot, fetched}, []string{r.cloud.Servers()[0].UserData, r.cloud.Servers()[0].Name})
 		require.Contains(t, r.log(), `"api_key":"__redacted__"`)

@@ -96,6 +96,20 @@ func TestTerraformOutlivesUsAndItsSupervisor(t *testing.T) {
 	})
 }
 
+func TestAbortedTerraformLeavesResourcesInDoubt(t *testing.T) {
+	bothTools(t, func(t *testing.T, r *rig) {
+		reached, _ := r.block("create-server")
+		child := r.start(job{Operation: "create", Vars: []string{"oneform_hosts=1"}})
+		<-reached
+		tool := childOf(t, childOf(t, child.Process.Pid))
+		require.NoError(t, child.Process.Signal(syscall.SIGTERM))
+		r.waitForLog("Interrupt received")
+		require.NoError(t, syscall.Kill(tool, syscall.SIGTERM))
+		require.Error(t, child.Wait())
+		require.Contains(t, r.show().InDoubt, "module.group.mycloud_server.this[0]")
+	})
+}
+
 // cutPower kills a run, its supervisor and Terraform at once.
 func cutPower(t *testing.T, pid int) {
 	supervisor := childOf(t, pid)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/oneform-go/oneform/pkg/diag"
-	"github.com/oneform-go/oneform/pkg/inputs"
 	"github.com/oneform-go/oneform/pkg/internal/lifecycle"
 	"github.com/oneform-go/oneform/pkg/internal/provision"
 	"github.com/oneform-go/oneform/pkg/internal/store"
@@ -28,7 +27,7 @@ func (e *Engine) CreateProvider(ctx context.Context, request ProviderRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	return providerBody(ctx, m, stored, stored.Spec.Shown)
+	return providerBody(ctx, m, stored, ShowOptions{})
 }
 
 // UpdateProvider changes a provider for the next run of each provision that uses it.
@@ -43,7 +42,7 @@ func (e *Engine) UpdateProvider(ctx context.Context, id string, request Provider
 	if err := m.UpdateProvider(ctx, stored, request.Name, request.Description, lifecycle.Given(request.Inputs)); err != nil {
 		return nil, err
 	}
-	return providerBody(ctx, m, stored, stored.Spec.Shown)
+	return providerBody(ctx, m, stored, ShowOptions{})
 }
 
 // DeleteProvider removes a provider that no provision needs any more.
@@ -61,7 +60,7 @@ func (e *Engine) Provider(ctx context.Context, id string, options ShowOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return providerBody(ctx, m, stored, visible(stored.Spec, *stored.Inputs, options))
+	return providerBody(ctx, m, stored, options)
 }
 
 // Providers lists providers by id.
@@ -76,7 +75,7 @@ func (e *Engine) Providers(ctx context.Context) ([]*Provider, error) {
 	}
 	providers := make([]*Provider, len(listed))
 	for i := range listed {
-		if providers[i], err = providerBody(ctx, m, &listed[i], listed[i].Spec.Shown); err != nil {
+		if providers[i], err = providerBody(ctx, m, listed[i], ShowOptions{}); err != nil {
 			return nil, err
 		}
 	}
@@ -92,14 +91,14 @@ func (e *Engine) findProvider(ctx context.Context, ref string) (*lifecycle.Manag
 	return m, stored, err
 }
 
-func providerBody(ctx context.Context, m *lifecycle.Manager, p *provision.Provider, connection inputs.Values) (*Provider, error) {
+func providerBody(ctx context.Context, m *lifecycle.Manager, p *provision.Provider, options ShowOptions) (*Provider, error) {
 	users, err := m.Store.ProviderUsers(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
 	return &Provider{
 		ID: p.ID, Name: p.Name, Description: p.Description, Version: p.Spec.DriverVersion, Driver: p.Spec.Driver, CloudProvider: p.Spec.Driver,
-		Fireedge: objectOrEmpty(p.Spec.Fireedge), Connection: connection, UserInputs: p.Spec.Schema, ProvisionIDs: users,
-		RegistrationTime: p.CreatedAt.Unix(),
+		Fireedge: objectOrEmpty(p.Spec.Fireedge), Connection: visible(p.Inputs.Shown, *p.Inputs, options), UserInputs: p.Spec.Schema,
+		ProvisionIDs: users, RegistrationTime: p.CreatedAt.Unix(),
 	}, nil
 }

@@ -68,12 +68,13 @@ func show(ctx context.Context, m *lifecycle.Manager, id int, options ShowOptions
 	if err != nil {
 		return nil, err
 	}
-	return body(ctx, m, record, state.Resources, visible(record.Spec, record.Private.Inputs, options))
+	return body(ctx, m, record, state.Resources, visible(record.Spec.Shown, record.Private.Inputs, options))
 }
 
 // visible returns the values that options ask for.
-func visible(spec provision.Spec, stored provision.Inputs, options ShowOptions) inputs.Values {
-	values := maps.Clone(spec.Shown)
+func visible(shown inputs.Values, stored provision.Inputs, options ShowOptions) inputs.Values {
+	values := inputs.Values{}
+	maps.Copy(values, shown)
 	if !options.Sensitive {
 		return values
 	}
@@ -115,7 +116,7 @@ func body(ctx context.Context, m *lifecycle.Manager, r *provision.Record, resour
 		p.Operation = string(r.Operation.Kind)
 	}
 	if r.State == provision.WaitingApproval {
-		p.Plan = r.Operation.Plan
+		p.Plan = new(r.Plan())
 	}
 	p.Interrupted = r.Failure != nil && r.Failure.Interrupted || provision.IsWorking(r.State) && activity.Orphaned
 	if activity.Holder == "" || activity.Orphaned {

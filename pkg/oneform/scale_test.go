@@ -121,6 +121,36 @@ func TestNewImageStaysPendingWhileScaling(t *testing.T) {
 	})
 }
 
+func TestFailedScalingCanBeBackedOutAndConsentDoesNotLinger(t *testing.T) {
+	r := oneTool(t)
+	hosts := r.create("oneform_hosts=2").OneObjects.Hosts
+	r.cloud.SetImage("image-2")
+	r.failOnce("create-server", 1)
+	_, err := r.AddHosts(t.Context(), name, oneform.AddHostsRequest{Amount: 2}, quick)
+	require.ErrorContains(t, err, "quota")
+	require.Equal(t, hosts, r.must(r.Update(t.Context(), name, vars("oneform_hosts=2"), quick)).OneObjects.Hosts)
+	r.requireTracked(2)
+
+	r.failOnce("delete-disk", 1)
+	_, err = r.remove(quick, hosts[1])
+	require.ErrorContains(t, err, "quota")
+	r.must(r.Edit(t.Context(), name, oneform.Edit{Protect: new(true)}))
+	r.cloud.SetImage("image-1")
+	_, err = r.Update(t.Context(), name, vars("label=new"), quick)
+	require.ErrorContains(t, err, "protected")
+	r.must(r.Edit(t.Context(), name, oneform.Edit{Protect: new(false)}))
+	r.failOnce("update-server", 1)
+	_, err = r.Update(t.Context(), name, vars("label=new"), oneform.Run{SkipConfigure: true, AllowReplace: true})
+	require.ErrorContains(t, err, "quota")
+
+	r.cloud.SetImage("image-2")
+	_, err = r.Retry(t.Context(), name, oneform.Run{AllowReplace: true, Confirm: func(context.Context, oneform.Plan) (bool, error) { return false, nil }})
+	require.ErrorIs(t, err, oneform.ErrDeclined)
+	_, err = r.Retry(t.Context(), name, quick)
+	require.ErrorContains(t, err, "--allow-replace")
+	require.Equal(t, []string{hosts[0].ResourceID}, r.serverIDs())
+}
+
 func TestRemovalThatWouldHarmASurvivorIsRefused(t *testing.T) {
 	t.Parallel()
 	for harm, edit := range map[string][2]string{

@@ -32,6 +32,9 @@ func (r *run) commit(ctx context.Context, also []write) error {
 	} else if op.Kind == provision.Deprovision {
 		state = provision.DeprovisioningOne
 	}
+	if op.Kind != provision.Deprovision {
+		op.Replace = r.leaving()
+	}
 	r.record.Commit()
 	r.record.Pending, r.record.Private.Connection = op.Plan.Pending, r.inputs.digest(ofConnection)
 	if err := r.record.Enter(state, time.Now()); err != nil {

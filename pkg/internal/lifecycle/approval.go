@@ -23,9 +23,16 @@ func (r *run) hold(ctx context.Context, planFile string) error {
 	if err != nil {
 		return err
 	}
-	r.record.Private.Binding = r.binding(plan)
+	op := r.record.Operation
+	op.AllowReplace, op.Force, r.record.Private.Binding = r.opts.AllowReplace, r.opts.Force, r.binding(plan)
 	return r.enter(ctx, provision.WaitingApproval, r.blob(store.BlobPlan, plan), r.blob(store.BlobPlanFiles, files),
 		r.note("plan", "saved plan %s for approval", r.record.Operation.Plan.ID))
+}
+
+// takeConsent gives this run the flags that the waiting plan was made with.
+func (r *run) takeConsent() {
+	op := r.record.Operation
+	r.opts.AllowReplace, r.opts.Force = r.opts.AllowReplace || op.AllowReplace, r.opts.Force || op.Force
 }
 
 // binding identifies a saved plan with the driver, inputs and state that it was made from.
@@ -46,6 +53,7 @@ func (m *Manager) Approve(ctx context.Context, id int, planID string, opts Optio
 			return diag.Errorf("plan %s is stale: the plan that waits now is %s", planID, op.Plan.ID).Fix("review it with `oneform provision show %d`", id)
 		}
 		op.SkipConfigure = op.SkipConfigure || opts.SkipConfigure
+		r.takeConsent()
 		if err := r.checkProtection(op); err != nil {
 			return err
 		}
@@ -56,7 +64,7 @@ func (m *Manager) Approve(ctx context.Context, id int, planID string, opts Optio
 		if err := r.checkSurroundings(ctx); err != nil {
 			return err
 		}
-		if err := r.confirm(ctx, *op.Plan); err != nil {
+		if err := r.confirm(ctx, r.record.Plan()); err != nil {
 			return err
 		}
 		return r.carryOut(ctx, file, r.note("approve", "approved plan %s", op.Plan.ID))

@@ -12,11 +12,15 @@ import (
 // state rules, and ours is a copy; but the copy shows when the backend has lost
 // the state, or holds another provision's.
 func (r *run) followBackend(ctx context.Context) error {
-	if err := r.module.PushErroredState(ctx); err != nil {
-		return err
-	}
 	stored := r.state
 	if err := r.readState(ctx); err != nil {
+		return err
+	}
+	pushed, err := r.module.PushErroredState(ctx, r.state)
+	if pushed && err == nil {
+		err = r.readState(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if err := r.undoRenumbering(ctx, stored); err != nil {
@@ -26,10 +30,10 @@ func (r *run) followBackend(ctx context.Context) error {
 	case stored.Resources() == 0 && r.state.Resources() > 0 && r.record.CutOff.IsZero():
 		return diag.Errorf("the driver's backend already holds %d resources that this provision did not create, such as %s", r.state.Resources(), r.state.Addresses()[0]).
 			Fix("give each provision a state of its own in the backend, or remove the backend block")
-	case stored.Resources() > 0 && (r.state.Lineage != stored.Lineage || r.state.Serial < stored.Serial):
+	case stored.Resources() > 0 && (r.state.Lineage != stored.Lineage || r.state.Serial < stored.Serial && r.state.Layout() != stored.Layout()):
 		return diag.Errorf("the driver's backend holds an empty, older or foreign state, and this provision tracks %d resources", stored.Resources()).
 			Fix("check the backend's settings, or put our copy back: `oneform provision state list %d`, then `state restore`", r.id)
-	case r.state.Lineage == stored.Lineage && r.state.Serial == stored.Serial, r.state.Data == nil:
+	case r.state.Lineage == stored.Lineage && r.state.Serial <= stored.Serial, r.state.Data == nil:
 		return nil
 	}
 	return r.keeper.Write(ctx, r.addState(r.state, "read from the backend", false))

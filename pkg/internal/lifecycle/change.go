@@ -69,7 +69,21 @@ func (r *run) change(ctx context.Context, op provision.Operation, source Source,
 	// The driver's name is in the tags of the machines, so a directory called mycloud-2 must not change it.
 	submitted.spec.Driver = r.record.Spec.Driver
 	r.driver, r.inputs, op.Proposed = source.Driver, submitted.inputs, &submitted.spec
+	if op.Kind == provision.Update {
+		op.Unfinished = r.unfinishedScope(request)
+	}
 	return r.begin(ctx, op, submitted.values, description, also...)
+}
+
+// unfinishedScope returns the scope of a scaling that failed, if the request only
+// resizes. Backing out of that scaling then leaves unrelated changes pending, as it did.
+func (r *run) unfinishedScope(request Given) []string {
+	op, names := r.committedStatus().Operation, request.names()
+	if op == nil || op.Step != provision.StepPlan || len(names) == 0 ||
+		slices.ContainsFunc(names, func(name string) bool { return name != hostCount && name != hostList }) {
+		return nil
+	}
+	return op.Scope
 }
 
 // Edit is a change that runs no tool. oneform.Edit documents it.

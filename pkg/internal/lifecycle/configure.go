@@ -78,7 +78,8 @@ func (r *run) configure(ctx context.Context) error {
 	}
 	maps.Copy(record.HostKeys, result.HostKeys)
 	op.ForgetHostKeys = false
-	owed := slices.DeleteFunc(slices.Concat(record.Unconfigured, result.Unfinished), func(name string) bool { return slices.Contains(result.Done, name) })
+	done := set(result.Done)
+	owed := slices.DeleteFunc(slices.Concat(record.Unconfigured, result.Unfinished), func(name string) bool { return done[name] })
 	slices.Sort(owed)
 	record.Unconfigured = slices.Compact(owed)
 	switch {
@@ -102,8 +103,9 @@ func (r *run) configure(ctx context.Context) error {
 func (r *run) concludeLimited(hosts []ansible.Host) error {
 	record, op := r.record, r.record.Operation
 	var left []string
+	unconfigured := set(record.Unconfigured)
 	for _, host := range hosts {
-		if host.InstanceID != "" && slices.Contains(record.Unconfigured, host.Name) {
+		if host.InstanceID != "" && unconfigured[host.Name] {
 			left = append(left, host.Name)
 		}
 	}

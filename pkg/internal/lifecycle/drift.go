@@ -17,6 +17,10 @@ func (m *Manager) Drift(ctx context.Context, id int, opts Options) (drift []prov
 		if !r.record.Applied {
 			return diag.Errorf("provision %d has created nothing yet", id).Fix("first run `%s`", Next(r.record))
 		}
+		if r.record.State == provision.WaitingApproval && len(r.record.Renumbered) > 0 {
+			return diag.Errorf("the driver's backend is renumbered for the plan that waits, and a drift check would make that stale").
+				Fix("first run `%s`, or cancel the plan", Next(r.record))
+		}
 		if err := r.open(ctx, r.record.Spec, r.record.Private.Inputs); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (r *run) drive(ctx context.Context, first ...write) error {
 	if op.Hold {
 		return r.hold(ctx, file)
 	}
-	if err := r.confirm(ctx, *op.Plan); err != nil {
+	if err := r.confirm(ctx, r.record.Plan()); err != nil {
 		return err
 	}
 	return r.carryOut(ctx, file)
@@ -126,7 +126,7 @@ func (r *run) afterApply(ctx context.Context) error {
 }
 
 func (r *run) checkProtection(op *provision.Operation) error {
-	tearsDown := op.Kind == provision.Deprovision || op.Kind == provision.DelHost || op.AllowReplace
+	tearsDown := op.Kind == provision.Deprovision || len(op.Remove)+len(op.Replace) > 0 || r.opts.AllowReplace
 	if r.record.Protected && tearsDown && op.Step == provision.StepPlan {
 		return r.protectedError()
 	}

@@ -30,7 +30,7 @@ func (r *run) takeHosts(ctx context.Context) error {
 		return err
 	}
 	op := r.record.Operation
-	op.Step, op.Plan, op.Remove = provision.StepRegister, nil, nil
+	op.Step, op.Plan, op.Remove, op.Replace = provision.StepRegister, nil, nil, nil
 	r.record.InDoubt, r.record.CutOff = nil, time.Time{}
 	return r.enter(ctx, provision.ConfiguringOne, func(tx *store.Tx) (err error) {
 		op.Joined, err = r.mergeHosts(tx, hosts)

@@ -102,7 +102,7 @@ func (r *run) undoUnsettled(ctx context.Context) error {
 			r.log(provision.LevelInfo, "Gave back %s", label(a))
 			entry = r.note("release", "gave back %s", label(a))
 			r.strike(a)
-		case r.forced() && ctx.Err() == nil:
+		case r.opts.Force && ctx.Err() == nil:
 			r.log(provision.LevelWarning, "Forgot %s, which may still exist and cost money: %v", label(a), err)
 			entry = r.note("forget", "forgot %s (token %s), which could not be given back", label(a), a.Token)
 			r.strike(a)

@@ -51,17 +51,16 @@ type Options struct {
 }
 
 func (o Options) operation(kind provision.Kind) provision.Operation {
-	op := provision.Operation{Kind: kind, Step: provision.StepPlan}
-	o.addTo(&op)
-	return op
+	return provision.Operation{Kind: kind, Step: provision.StepPlan, Hold: o.Hold, SkipConfigure: o.SkipConfigure}
 }
 
-// addTo lets a retry grant what the first attempt did not.
-func (o Options) addTo(op *provision.Operation) {
-	op.Hold = op.Hold || o.Hold
-	op.AllowReplace = op.AllowReplace || o.AllowReplace
-	op.Force = op.Force || o.Force
-	op.SkipConfigure = op.SkipConfigure || o.SkipConfigure
+// set is the given texts, for looking them up.
+func set(texts []string) map[string]bool {
+	found := make(map[string]bool, len(texts))
+	for _, text := range texts {
+		found[text] = true
+	}
+	return found
 }
 
 // Open opens the store and the working directories.

@@ -136,7 +136,7 @@ func (r *run) ensureObjects(ctx context.Context, c inventory.Context) (inventory
 	}
 	// A replaced host goes first, since its successor may have its address, which is its name there.
 	wanted := r.objectSet(objects)
-	if err := client.Prune(ctx, wanted, r.forced()); err != nil {
+	if err := client.Prune(ctx, wanted, r.opts.Force); err != nil {
 		return objects, err
 	}
 	set, err := client.Ensure(ctx, wanted)
@@ -203,7 +203,7 @@ func (r *run) pruneObjects(ctx context.Context, keep *opennebula.Set, do pruning
 		_, err = client.Version(ctx)
 	}
 	switch {
-	case err != nil && r.forced() && keep == nil && ctx.Err() == nil:
+	case err != nil && r.opts.Force && keep == nil && ctx.Err() == nil:
 		r.log(provision.LevelWarning, "OpenNebula cannot be reached, so any objects of this provision stay there: %v", err)
 		return nil
 	case err != nil:
@@ -212,11 +212,7 @@ func (r *run) pruneObjects(ctx context.Context, keep *opennebula.Set, do pruning
 		keep = &opennebula.Set{Mark: r.mark()}
 	}
 	if do == checkPrune {
-		return client.CheckPrune(ctx, *keep, r.forced())
+		return client.CheckPrune(ctx, *keep, r.opts.Force)
 	}
-	return client.Prune(ctx, *keep, r.forced())
-}
-
-func (r *run) forced() bool {
-	return r.opts.Force || r.record.Operation != nil && r.record.Operation.Force
+	return client.Prune(ctx, *keep, r.opts.Force)
 }

@@ -60,14 +60,14 @@ func (r *run) planOperation(ctx context.Context, spec provision.Spec, values pro
 		ID: strings.ToLower(rand.Text()[:10]), Operation: op.Kind, Changes: p.plan.Changes(p.machines),
 		Pending: p.pending, Moves: p.moves, Inputs: inputChanges(r.record),
 	}
-	if r.upgrading() {
+	if r.record.Private.Differences = nil; r.upgrading() {
 		old, err := r.snapshot(ctx, r.record.Spec.DriverDigest)
 		if err != nil {
 			return "", err
 		}
 		for _, difference := range driver.Diff(old, r.driver) {
 			difference.Patch = r.redactor.Text(difference.Patch)
-			op.Plan.Driver = append(op.Plan.Driver, provision.FileChange(difference))
+			r.record.Private.Differences = append(r.record.Private.Differences, provision.FileChange(difference))
 		}
 	}
 	return p.plan.File, nil
@@ -83,8 +83,12 @@ func (r *run) hosts() []terraform.Host {
 
 func (r *run) planTeardown(ctx context.Context) (*terraform.Plan, error) {
 	plan, err := r.plan(ctx, "destroy", terraform.PlanOptions{Destroy: true})
-	if err == nil || ctx.Err() != nil || r.connectionChanged() {
+	if err == nil || ctx.Err() != nil {
 		return plan, err
+	}
+	if r.connectionChanged() && !r.opts.Force {
+		return nil, errors.Join(err, diag.Errorf("the connection values have changed since the last apply, so the teardown needs a refresh to know that they reach the same resources").
+			Fix("mend the error above, or give --force if they do"))
 	}
 	// The refresh evaluates the whole module, and so fails on an output that a
 	// half-built state breaks. The machines must still be able to go.
@@ -108,13 +112,13 @@ func (r *run) checkConnection(p proposal) error {
 	if len(p.vanished) == 0 {
 		return nil
 	}
-	remote := r.state.Remote()
+	remote, vanished := r.state.Remote(), set(p.vanished)
 	switch {
-	case r.forced():
+	case r.opts.Force:
 	case r.connectionChanged():
 		return diag.Errorf("the provider's connection values have changed since the last apply, and with them %s cannot be found; going on would stop tracking what may still exist", p.vanished[0]).
 			Fix("put the old values back with `oneform provider update %d`, or give --force if those resources are really gone", r.record.ProviderID)
-	case len(remote) > 1 && r.record.CutOff.IsZero() && !slices.ContainsFunc(remote, func(address string) bool { return !slices.Contains(p.vanished, address) }):
+	case len(remote) > 1 && r.record.CutOff.IsZero() && !slices.ContainsFunc(remote, func(address string) bool { return !vanished[address] }):
 		return diag.Errorf("the provider finds none of this provision's %d resources; going on would stop tracking what may still exist", len(remote)).
 			Fix("check that your credentials are for the same account and region, or give --force if everything is really gone")
 	}
@@ -131,16 +135,17 @@ func (r *run) checkLosses(p proposal) error {
 	}
 	var faults diag.List
 	losses := p.plan.Losses(r.hosts(), p.machines)
+	named, accepted, staying := set(op.Remove), set(op.Replace), p.plan.Staying(p.machines)
 	for _, host := range r.record.Hosts {
-		if slices.Contains(op.Remove, host.InstanceID) {
-			if op.Kind == provision.DelHost && p.plan.Keeps(host.InstanceID, p.machines) {
-				faults = append(faults, diag.Errorf("the driver would keep host %d (%s) with one host fewer, so it cannot be removed on its own", host.ID, host.Address).
-					Fix("remove another host, or change the driver so that each host has one index or key"))
-			}
+		if op.Kind == provision.DelHost && named[host.InstanceID] && staying[host.InstanceID] {
+			faults = append(faults, diag.Errorf("the driver would keep host %d (%s) with one host fewer, so it cannot be removed on its own", host.ID, host.Address).
+				Fix("remove another host, or change the driver so that each host has one index or key"))
+		}
+		if named[host.InstanceID] || accepted[host.InstanceID] {
 			delete(losses, host.InstanceID)
 		}
 	}
-	if op.AllowReplace {
+	if r.opts.AllowReplace {
 		return faults.Err()
 	}
 	const remedy = "nothing was applied; give --allow-replace if that is what you want, or remove hosts by name with del-host"
@@ -149,8 +154,9 @@ func (r *run) checkLosses(p proposal) error {
 			faults = append(faults, diag.Errorf("the plan would destroy or replace host %d (%s), which was not named: %s", host.ID, host.Address, loss).Fix(remedy))
 		}
 	}
+	reported := set(slices.Collect(maps.Values(losses)))
 	for _, loss := range p.collateral {
-		if !slices.Contains(slices.Collect(maps.Values(losses)), loss) {
+		if !reported[loss] {
 			faults = append(faults, diag.Errorf("the plan would destroy part of a host that was not named: %s", loss).Fix(remedy))
 		}
 	}

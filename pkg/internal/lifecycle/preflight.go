@@ -113,8 +113,9 @@ func (s *subject) standIns() (hosts []inventory.Host, faithful bool, err error) 
 	var addresses []string
 	var faults diag.List
 	_ = json.Unmarshal(values[hostList], &addresses)
+	slices.Sort(addresses)
 	for i, address := range addresses {
-		if slices.Index(addresses, address) < i {
+		if i > 0 && address == addresses[i-1] {
 			faults = append(faults, diag.Errorf("%s has %s twice", hostList, address).Fix("list each host once"))
 		}
 	}

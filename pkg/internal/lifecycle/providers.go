@@ -29,10 +29,16 @@ func (m *Manager) CreateProvider(ctx context.Context, source Source, name, descr
 }
 
 func newProvider(source Source, v resolved) (*provision.Provider, error) {
-	spec, err := describe(source, v, ofConnection)
-	return &provision.Provider{
-		Description: source.Driver.ProviderBody().Description, CreatedAt: time.Now(), Spec: spec, Inputs: v.stored(ofConnection),
-	}, err
+	provider := &provision.Provider{Description: source.Driver.ProviderBody().Description, CreatedAt: time.Now()}
+	return provider, connect(provider, source, v)
+}
+
+// connect gives a provider its connection values.
+func connect(provider *provision.Provider, source Source, v resolved) (err error) {
+	provider.Spec, err = describe(source, v, ofConnection)
+	provider.Inputs = v.stored(ofConnection)
+	provider.Inputs.Shown, provider.Spec.Shown = provider.Spec.Shown, nil
+	return err
 }
 
 // storeProvider gives a new provider its id, and a free name like base if it has none.
@@ -64,10 +70,9 @@ func (m *Manager) UpdateProvider(ctx context.Context, provider *provision.Provid
 		if err != nil {
 			return err
 		}
-		if provider.Spec, err = describe(Source{d, provider.Spec.DriverSource}, v, ofConnection); err != nil {
+		if err := connect(provider, Source{d, provider.Spec.DriverSource}, v); err != nil {
 			return err
 		}
-		provider.Inputs = v.stored(ofConnection)
 	}
 	provider.Name, provider.Description = cmp.Or(name, provider.Name), cmp.Or(description, provider.Description)
 	provider.Revision++

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/inputs"
+	"github.com/oneform-go/oneform/pkg/internal/ipam"
 	"github.com/oneform-go/oneform/pkg/internal/provision"
 	"github.com/oneform-go/oneform/pkg/internal/store"
 	"github.com/oneform-go/oneform/pkg/inventory"
@@ -25,6 +26,12 @@ func (m *Manager) withNetworks(ctx context.Context, id int, activity string, opt
 		}
 		if err := r.prepareCommitted(ctx); err != nil {
 			return err
+		}
+		if r.record.OpenNebula == nil && ipam.Has(r.driver.FS()) {
+			// Scripts that cannot be trusted to run are refused before the ledger changes.
+			if _, _, err := r.scripts(ctx); err != nil {
+				return err
+			}
 		}
 		rendered, err := r.inventory(ctx)
 		if err != nil {
@@ -105,7 +112,7 @@ func (r *run) chooseRanges(ctx context.Context, ids []int) ([]*provision.Allocat
 		if err != nil {
 			return nil, err
 		}
-		if (used[public[at].Address] || len(r.restingOn(public[at])) > 0) && public[at].Status == provision.Active && !r.forced() {
+		if (used[public[at].Address] || len(r.restingOn(public[at])) > 0) && public[at].Status == provision.Active && !r.opts.Force {
 			faults = append(faults, diag.Errorf("%s is leased", label(public[at])).Fix("release it first, or give --force"))
 		}
 		chosen = append(chosen, public[at])

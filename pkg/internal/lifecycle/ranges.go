@@ -185,12 +185,17 @@ func (r *run) registerRange(ctx context.Context, network inventory.Object, a *pr
 			return err
 		}
 	}
-	if twin := r.allocations(func(other *provision.Allocation) bool {
-		return other != a && other.Kind == a.Kind && other.Network == a.Network && (other.External == a.External || other.Address == a.Address)
-	}); len(twin) > 0 {
-		// Unregistering it would take away the range that was there first.
-		r.strike(a)
-		return diag.Errorf("ipam/register_address_range gave %s, which the provision has already", a.External).Fix("the script must give a new range each time")
+	for _, other := range r.record.Allocations {
+		if other == a || other.Kind != a.Kind || other.Network != a.Network || other.External != a.External && other.Address != a.Address {
+			continue
+		}
+		repeated := a.Address
+		if other.External == a.External {
+			// Unregistering it would take away the range that was there first.
+			r.strike(a)
+			repeated = a.External
+		}
+		return diag.Errorf("ipam/register_address_range gave %s, which the provision has already", repeated).Fix("the script must give a new range each time")
 	}
 	r.log(provision.LevelInfo, "Registered %s", label(a))
 	return r.checkpoint(ctx)
@@ -220,7 +225,7 @@ func (r *run) unregisterRange(ctx context.Context, a *provision.Allocation) erro
 	ranges, err := client.Ranges(ctx, *detail.NetworkID)
 	for _, ar := range ranges {
 		if ar.Attributes[tokenAttribute] == a.Token {
-			return client.RemoveRange(ctx, *detail.NetworkID, ar.ID, r.forced())
+			return client.RemoveRange(ctx, *detail.NetworkID, ar.ID, r.opts.Force)
 		}
 	}
 	return err

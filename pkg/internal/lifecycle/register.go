@@ -44,8 +44,9 @@ func (r *run) register(ctx context.Context) error {
 
 	op := r.record.Operation
 	var owed []string
+	joined, unconfigured := set(op.Joined), set(r.record.Unconfigured)
 	for _, host := range r.ansibleHosts(rendered) {
-		if op.Kind != provision.AddHost || slices.Contains(op.Joined, host.InstanceID) || slices.Contains(r.record.Unconfigured, host.Name) {
+		if op.Kind != provision.AddHost || joined[host.InstanceID] || unconfigured[host.Name] {
 			owed = append(owed, host.Name)
 		}
 	}
@@ -117,11 +118,13 @@ func (s *subject) number(c inventory.Context, next func(kind string) (int, error
 // leaving returns the instance ids of the hosts that the operation's plan takes away.
 func (r *run) leaving() []string {
 	op := r.record.Operation
-	ids := slices.Clone(op.Remove)
+	named, doomed := set(op.Remove), map[string]bool{}
+	for _, c := range op.Plan.Changes {
+		doomed[c.Host] = doomed[c.Host] || c.Action != "create" && c.Action != "update"
+	}
+	var ids []string
 	for _, host := range r.record.Hosts {
-		if slices.ContainsFunc(op.Plan.Changes, func(c provision.Change) bool {
-			return c.Host == host.Address && c.Action != "create" && c.Action != "update"
-		}) {
+		if named[host.InstanceID] || doomed[host.Address] {
 			ids = append(ids, host.InstanceID)
 		}
 	}

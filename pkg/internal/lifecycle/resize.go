@@ -20,7 +20,7 @@ const maxAmount = 100_000
 // AddHosts adds an amount of new hosts, or the existing machines at some addresses.
 func (m *Manager) AddHosts(ctx context.Context, id, amount int, addresses []string, opts Options) error {
 	return m.with(ctx, id, string(provision.AddHost), opts, func(ctx context.Context, r *run) error {
-		if err := r.requireScalable(); err != nil {
+		if err := r.requireApplied(r.committedStatus()); err != nil {
 			return err
 		}
 		op := opts.operation(provision.AddHost)
@@ -58,7 +58,7 @@ func (m *Manager) AddHosts(ctx context.Context, id, amount int, addresses []stri
 // RemoveHosts destroys exactly the hosts with the given ids, or an amount of the newest.
 func (m *Manager) RemoveHosts(ctx context.Context, id, amount int, ids []int, opts Options) error {
 	return m.with(ctx, id, string(provision.DelHost), opts, func(ctx context.Context, r *run) error {
-		if err := r.requireScalable(); err != nil {
+		if err := r.requireApplied(r.committedStatus()); err != nil {
 			return err
 		}
 		leaving, err := r.chooseHosts(amount, ids)
@@ -119,13 +119,12 @@ func (r *run) chooseHosts(amount int, ids []int) ([]provision.Host, error) {
 	return chosen, nil
 }
 
-// requireScalable looks past an uncommitted operation, since a new one takes its place.
-func (r *run) requireScalable() error {
-	status := r.record.Status
-	if op := status.Operation; op != nil && !op.Committed && op.Before != nil {
-		status = *op.Before
+// committedStatus looks past an uncommitted operation, since a new one takes its place.
+func (r *run) committedStatus() provision.Status {
+	if op := r.record.Operation; op != nil && !op.Committed && op.Before != nil {
+		return *op.Before
 	}
-	return r.requireApplied(status)
+	return r.record.Status
 }
 
 func (r *run) hostList() ([]string, bool) {

@@ -45,7 +45,8 @@ func (m *Manager) Retry(ctx context.Context, id int, opts Options) error {
 			r.log(provision.LevelInfo, "The provision is %s, and there is nothing to retry", r.record.State)
 			return nil
 		}
-		opts.addTo(op)
+		op.Hold, op.SkipConfigure = op.Hold || opts.Hold, op.SkipConfigure || opts.SkipConfigure
+		r.takeConsent()
 		op.Partial = op.Partial || op.Step == provision.StepConfigure
 		return r.drive(ctx, r.note("retry", "%s, from %s", op.Kind, r.record.State))
 	})

@@ -65,7 +65,7 @@ func (r *run) findScope(ctx context.Context, p *proposal, probe *terraform.Plan)
 			return nil, err
 		}
 	}
-	op.Scope = terraform.Scope(full, baseline, p.moves)
+	op.Scope = slices.Sorted(maps.Keys(set(slices.Concat(terraform.Scope(full, baseline, p.moves), op.Unfinished))))
 	return full, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/internal/elastic"
 	"github.com/oneform-go/oneform/pkg/internal/ipam"
 	"github.com/oneform-go/oneform/pkg/internal/provision"
@@ -22,6 +23,11 @@ type scriptContext struct {
 // scripts writes the context into the prepared directory, and returns the driver's IPAM scripts.
 func (r *run) scripts(ctx context.Context) (ipam.Scripts, scriptContext, error) {
 	var c scriptContext
+	if r.connectionChanged() && !r.opts.Force {
+		// In another region or account a script finds nothing to give back, and succeeds.
+		return ipam.Scripts{}, c, diag.Errorf("the connection values have changed since the last apply, so the scripts might not reach the same addresses").
+			Fix("run `oneform provision update %d`, which checks that they reach the same resources", r.id)
+	}
 	provider, err := r.provider(ctx, r.record)
 	if err != nil {
 		return ipam.Scripts{}, c, err

@@ -96,9 +96,9 @@ func (m *Manager) submit(ctx context.Context, source Source, deployment string, 
 	if provider != nil {
 		connection = *provider.Inputs
 		// A connection input that is newer than the provider stays with the provision.
-		own = func(input inputs.Input) bool { return provider.Spec.Shown[input.Name] == nil }
+		own = func(input inputs.Input) bool { return connection.Shown[input.Name] == nil }
 		for _, name := range request.names() {
-			if provider.Spec.Shown[name] != nil {
+			if connection.Shown[name] != nil {
 				faults = append(faults, diag.Errorf("%s is a connection value, and belongs to provider %q", name, provider.Name).
 					Fix("change it with `oneform provider update %d`", provider.ID))
 			}

@@ -47,9 +47,11 @@ type Operation struct {
 	Remove []string `json:"remove,omitempty"`
 	// KeepOrder says that the hosts come from a list, so survivors shift down in order.
 	KeepOrder bool `json:"keep_order,omitempty"`
-	// AllowReplace lets the plan destroy or replace other hosts too.
-	AllowReplace bool `json:"allow_replace,omitempty"`
-	// Force overrides the guards that oneform.Run lists.
+	// Replace names the other hosts whose loss was accepted with the committed plan.
+	Replace []string `json:"replace,omitempty"`
+	// AllowReplace and Force are those of a plan that waits for approval. They are
+	// never kept otherwise, so a later command cannot inherit them.
+	AllowReplace  bool `json:"allow_replace,omitempty"`
 	Force         bool `json:"force,omitempty"`
 	SkipConfigure bool `json:"skip_configure,omitempty"`
 	// Limit is an Ansible pattern for the hosts to configure.
@@ -63,12 +65,16 @@ type Operation struct {
 	Plan *Plan `json:"plan,omitempty"`
 	// Scope is the resources that a scaling concerns. A retry keeps to them.
 	Scope []string `json:"scope,omitempty"`
+	// Unfinished is the Scope of a scaling that this update takes over from.
+	Unfinished []string `json:"unfinished,omitempty"`
 	// Joined names, by instance id, the hosts that the apply added.
 	Joined []string `json:"joined,omitempty"`
 }
 
 // Scales reports whether the operation adds or removes hosts.
-func (o *Operation) Scales() bool { return o.Kind == AddHost || o.Kind == DelHost }
+func (o *Operation) Scales() bool {
+	return o.Kind == AddHost || o.Kind == DelHost || len(o.Unfinished) > 0
+}
 
 // Enter moves the record to a state that the transition table allows.
 func (r *Record) Enter(to State, now time.Time) error {
@@ -124,7 +130,17 @@ func (r *Record) Commit() {
 	}
 	op.Committed, op.Hold, op.Proposed, op.Before = true, false, nil, nil
 	r.Private.Proposed, r.Private.Binding = nil, ""
-	r.Applied, r.Renumbered = true, nil
+	op.AllowReplace, op.Force = false, false
+	r.Applied, r.Renumbered, r.Private.Differences = true, nil, nil
+}
+
+// Plan returns the operation's plan with an upgrade's differences, if Private is there to hold them.
+func (r *Record) Plan() Plan {
+	plan := *r.Operation.Plan
+	if r.Private != nil {
+		plan.Driver = r.Private.Differences
+	}
+	return plan
 }
 
 // Intended returns what the provision is made from once its operation is committed.

@@ -102,6 +102,8 @@ type Private struct {
 	Attributes map[string]json.RawMessage `json:"attributes,omitempty"`
 	// Allocations are by token.
 	Allocations map[string]AllocationDetail `json:"allocations,omitempty"`
+	// Differences are those of the upgrade that is planned. They quote the driver's files.
+	Differences []FileChange `json:"differences,omitempty"`
 	// Binding is a digest of all that the saved plan was made from.
 	Binding string `json:"binding,omitempty"`
 	// Connection is a digest of the connection values as of the last apply.
@@ -115,6 +117,8 @@ type Inputs struct {
 	// Given names the values that the user chose. The others follow the driver's defaults.
 	Given      []string             `json:"given,omitempty"`
 	References map[string]Reference `json:"references,omitempty"`
+	// Shown takes the place of Spec.Shown for a provider, so that no connection value is stored in the clear.
+	Shown inputs.Values `json:"shown,omitempty"`
 }
 
 // Provider is a driver's connection values under a name.
@@ -123,14 +127,14 @@ type Provider struct {
 	Name        string    `json:"name"`
 	Description string    `json:"description"`
 	CreatedAt   time.Time `json:"created_at"`
-	// Spec describes the connection inputs. It has no deployment.
+	// Spec describes the connection inputs. It has no deployment and no values.
 	Spec Spec `json:"spec"`
 	// Implicit marks a provider that was made for a provision, and goes with it.
 	Implicit bool `json:"implicit,omitempty"`
 	// Revision counts updates, so that two at once cannot lose one.
 	Revision int `json:"revision,omitempty"`
 
-	// Inputs is stored encrypted, and is nil in a listing.
+	// Inputs is stored encrypted.
 	Inputs *Inputs `json:"-"`
 }
 

@@ -38,3 +38,11 @@ func (s *Store) Events(ctx context.Context, id, after, limit int) ([]provision.E
 			return json.Unmarshal(text, event)
 		})
 }
+
+func scanJSON[T any](rows *sql.Rows, into *T) error {
+	var plain []byte
+	if err := rows.Scan(&plain); err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, into)
+}

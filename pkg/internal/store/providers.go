@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 	"errors"
 
 	"github.com/oneform-go/oneform/pkg/diag"
@@ -30,17 +28,19 @@ func (s *Store) provider(ctx context.Context, q querier, id int) (*provision.Pro
 	return p, s.decode(ctx, q, `SELECT record, sealed FROM providers WHERE id = $1`, id, p, p.Inputs)
 }
 
-// Providers lists providers by id, without their inputs.
-func (s *Store) Providers(ctx context.Context) ([]provision.Provider, error) {
-	return scanAll(ctx, s.db, `SELECT record FROM providers ORDER BY id`, nil, scanJSON[provision.Provider])
-}
-
-func scanJSON[T any](rows *sql.Rows, into *T) error {
-	var plain []byte
-	if err := rows.Scan(&plain); err != nil {
-		return err
+// Providers lists providers by id.
+func (s *Store) Providers(ctx context.Context) ([]*provision.Provider, error) {
+	ids, err := scanAll(ctx, s.db, `SELECT id FROM providers ORDER BY id`, nil, scanValue[int])
+	var providers []*provision.Provider
+	for _, id := range ids {
+		switch p, err := s.Provider(ctx, id); {
+		case err == nil:
+			providers = append(providers, p)
+		case !errors.Is(err, ErrNotFound):
+			return nil, err
+		}
 	}
-	return json.Unmarshal(plain, into)
+	return providers, err
 }
 
 // ProviderUsers returns the provisions that use a provider and are not DONE.

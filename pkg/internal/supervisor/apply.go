@@ -76,9 +76,8 @@ func Apply(ctx context.Context, db *store.Store, keeper *store.Keeper, job Job) 
 	if err != nil {
 		return errors.Join(applyErr, err)
 	}
-	// Any other exit code is a crash or a signal, which may have lost a resource in flight.
 	exit, failed := errors.AsType[*terraform.ExitError](applyErr)
-	orderly := !failed || exit.Code == 1
+	orderly := !failed || !exit.Aborted
 	var rejection string
 	err = keeper.Write(ctx, func(tx *store.Tx) (err error) {
 		if rejection, err = StoreState(ctx, db, tx, id, data, job.Reason); err != nil || !orderly || rejection != "" {

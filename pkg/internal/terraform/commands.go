@@ -131,16 +131,22 @@ func (m Module) WriteState(ctx context.Context, data []byte, force bool) error {
 	return m.stream(ctx, "state", "push", "-no-color", fmt.Sprintf("-force=%t", force), path)
 }
 
-// PushErroredState gives the backend a state that it once would not take, if there is one.
-func (m Module) PushErroredState(ctx context.Context) error {
+// PushErroredState gives the backend a state that it once would not take, if
+// there is one and current, the backend's, has not caught up with it since.
+func (m Module) PushErroredState(ctx context.Context, current State) (pushed bool, err error) {
 	data, err := m.ReadFile(ErroredStateFile)
 	if err != nil || len(data) == 0 {
-		return err
+		return false, err
 	}
-	if err := m.WriteState(ctx, data, false); err != nil {
-		return err
+	// OpenTofu may have encrypted it, and then only the backend can judge.
+	errored, _ := ParseState(data)
+	related := errored.Lineage != "" && errored.Lineage == current.Lineage
+	if pushed = !related || errored.Serial >= current.Serial && errored.Layout() != current.Layout(); pushed {
+		if err := m.WriteState(ctx, data, related); err != nil {
+			return false, err
+		}
 	}
-	return os.Remove(filepath.Join(m.Dir, ErroredStateFile))
+	return pushed, os.Remove(filepath.Join(m.Dir, ErroredStateFile))
 }
 
 // Unlock breaks a backend's lock.

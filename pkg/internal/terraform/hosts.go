@@ -125,7 +125,7 @@ func (s State) Machines(hosts []Host) Machines {
 	}
 	claim(func(address string) (Host, bool) { return only(byID, []string{s.id(address)}) })
 	claim(func(address string) (Host, bool) { return only(byID, secret.Leaves(s.instances[address])) })
-	claim(func(address string) (Host, bool) { return only(byID, containing(hosts, s.id(address))) })
+	claim(func(address string) (Host, bool) { return only(byID, containing(left, s.id(address))) })
 	claim(func(address string) (Host, bool) { return only(byAddress, secret.Leaves(s.instances[address])) })
 	if len(left) > 0 {
 		claim(s.byPlace())

@@ -45,15 +45,15 @@ func (c change) describe() string {
 	return text
 }
 
-// Keeps reports whether a host is sure to be there after the plan.
-func (p *Plan) Keeps(id string, machines Machines) bool {
+// Staying returns the instance ids of the hosts that are sure to be there after the plan.
+func (p *Plan) Staying(machines Machines) map[string]bool {
+	staying, _ := p.plannedHosts()
 	for address, host := range machines {
-		if host.ID == id && !p.kept[address] {
-			return false
+		if !p.kept[address] {
+			delete(staying, host.ID)
 		}
 	}
-	planned, _ := p.plannedHosts()
-	return planned[id]
+	return staying
 }
 
 // plannedHosts returns the instance ids that the plan knows already, and whether those are all.

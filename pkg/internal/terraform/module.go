@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/oneform-go/oneform/pkg/diag"
@@ -45,7 +46,9 @@ type Module struct {
 
 // ExitError is a command's failure, with what the tool said of it.
 type ExitError struct {
-	Code        int
+	// Aborted says that the tool or a provider stopped in mid-call, so that the
+	// state may lack a resource that was being created.
+	Aborted     bool
 	Diagnostics diag.List
 }
 
@@ -111,7 +114,15 @@ func (m Module) run(ctx context.Context, stdout func([]byte), args []string) err
 	if len(faults) == 0 {
 		faults = diag.List{diag.Errorf("%s", plainFailure(m.Tool.Kind+" "+args[0], code, tail))}
 	}
-	return &ExitError{Code: code, Diagnostics: faults}
+	return &ExitError{Aborted: code != 1 || aborted(faults), Diagnostics: faults}
+}
+
+// aborted recognises a second signal and a provider's death, after which the tools exit as for any error.
+func aborted(faults diag.List) bool {
+	text := faults.Error()
+	return slices.ContainsFunc([]string{"operation canceled", "Plugin did not respond", "Request cancelled", "Plugin error"}, func(sign string) bool {
+		return strings.Contains(text, sign)
+	})
 }
 
 // plainFailure words the failure of a command that gave no JSON diagnostics.

@@ -21,11 +21,12 @@ import (
 // There are no moves when the named hosts go anyway, or when no move would help.
 func (s State) Renumbering(probe *Plan, machines Machines, named []string, keepOrder bool) []provision.Move {
 	dropped, kept := s.dropped(probe), probe.keptKeys()
+	named = slices.Sorted(slices.Values(named))
 	var lead string
 	leaving := map[string]bool{}
 	follows := func(family string) bool { return dropped[family] != nil && maps.Equal(kept[family], kept[lead]) }
 	for _, address := range s.Addresses() {
-		if !slices.Contains(named, machines[address].ID) {
+		if _, found := slices.BinarySearch(named, machines[address].ID); !found {
 			continue
 		}
 		for _, at := range slots(address) {
