@@ -36,6 +36,9 @@ func TestMain(m *testing.M) {
 	for _, variable := range []string{"ONEFORM_KEY_FILE", "ONE_XMLRPC", "ONE_AUTH"} {
 		_ = os.Unsetenv(variable)
 	}
+	// Making keys for each provider's start, and collecting garbage, are 40% of the tools' work here.
+	_ = os.Setenv("TF_DISABLE_PLUGIN_TLS", "1")
+	_ = os.Setenv("GOGC", "800")
 	var err error
 	if shared.dir, err = os.MkdirTemp("", "oneform-test-"); err != nil {
 		panic(err)
