@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -32,7 +32,7 @@ exit $code
 func BenchmarkThreeHosts(b *testing.B) {
 	dir := b.TempDir()
 	binary, log := filepath.Join(dir, "oneform"), filepath.Join(dir, "log")
-	build := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, ".")
+	build := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "../../cmd/oneform")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	output, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", output)
