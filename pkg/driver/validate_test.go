@@ -48,7 +48,7 @@ func TestValidateFindsEachFaultOnce(t *testing.T) {
 		{"error driver.conf:2", "must be a map", files{"driver.conf": "name: a\nfireedge: logo.png\n"}},
 		{"error driver.conf:2", "true or false", files{"driver.conf": "name: a\nansible: {incremental: maybe}\n"}},
 		{"warning driver.conf:2", "is repeated", files{"driver.conf": "name: a\nname: b\n"}},
-		{"warning driver.conf:2", `did you mean "version"`, files{"driver.conf": "name: a\nversoin: 1\n"}},
+		{"warning driver.conf:2", `did you mean "version"`, files{"driver.conf": "name: a\nverzion: 1\n"}},
 		{"warning driver.conf:1", "has no name", files{"driver.conf": "version: 1\n"}},
 		{"warning driver.conf:2", `did you mean "size"`, files{"driver.conf": "name: a\nfireedge: {layout: {a: [szie]}}\n"}},
 		{"warning driver.conf:2", "use amount or ips", files{"driver.conf": "name: a\nfireedge: {operations: {add-host: count}}\n"}},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -178,7 +177,7 @@ func TestProvisionStaysWithItsTool(t *testing.T) {
 	if err != nil {
 		require.ErrorContains(t, err, "created with tofu")
 	}
-	require.False(t, strings.Contains(r.log(), "debug Terraform 1."))
+	require.NotContains(t, r.log(), "debug Terraform 1.")
 }
 
 func TestProtectionExpiryAndForcedDelete(t *testing.T) {
