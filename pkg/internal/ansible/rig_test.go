@@ -85,7 +85,7 @@ func (r *rig) host(name, vars string) {
 // local adds hosts for cases that are about plays and not about SSH.
 func (r *rig) local(names ...string) {
 	for _, name := range names {
-		r.host(name, "ansible_connection: local")
+		r.host(name, `ansible_connection: local, ansible_python_interpreter: "{{ ansible_playbook_python }}"`)
 	}
 }
 

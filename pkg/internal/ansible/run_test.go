@@ -138,6 +138,10 @@ func TestOutcomes(t *testing.T) {
 			name: "tags select only facts", playbook: "- {hosts: all, gather_subset: ['!all', '!min'], tasks: [debug: {}]}", tags: "stage2,stage3", only: []string{"a"},
 			unfinished: "a", err: `the tags "stage2,stage3" selected no task for host a`,
 		},
+		{
+			name: "facts fail", playbook: "- {hosts: all, vars: {ansible_python_interpreter: /absent/python}, tasks: [debug: {}]}", only: []string{"a"},
+			unfinished: "a", err: "/absent/python",
+		},
 		{name: "limit and only", playbook: play("all", work), limit: "all:!a", only: []string{"a", "b"}, done: "b"},
 	})
 }

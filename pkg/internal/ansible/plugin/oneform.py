@@ -130,6 +130,8 @@ def explain(data: Json) -> str:
         lines[0] = f"{lines[0].rstrip('.')} (exit code {data['rc']})"
     streams = (data.get(key) for key in ("stderr", "module_stderr", "stdout", "module_stdout"))
     lines += [text(stream) for stream in streams if stream and not str(stream).startswith("Shared connection")][:1]
+    # Fact gathering reports only the names of the modules that failed, with their causes one level down.
+    lines = [explain(module) for module in (data.get("failed_modules") or {}).values()] or lines
     if data.get("failed_when_result") is True:
         lines.append("its failed_when condition is true")
     return ": ".join(dict.fromkeys(lines)) or "it gave no reason"
