@@ -119,6 +119,11 @@ func body(ctx context.Context, m *lifecycle.Manager, r *provision.Record, resour
 		p.Plan = new(r.Plan())
 	}
 	p.Interrupted = r.Failure != nil && r.Failure.Interrupted || provision.IsWorking(r.State) && activity.Orphaned
+	if provision.IsWorking(r.State) && activity.Holder == "" {
+		// Either the run has ended since the record was read, or its end could not be stored.
+		again, err := m.Store.Provision(ctx, r.ID)
+		p.Interrupted = err == nil && again.Since.Equal(r.Since)
+	}
 	if activity.Holder == "" || activity.Orphaned {
 		p.Next = lifecycle.Next(r)
 	}

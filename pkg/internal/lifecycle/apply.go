@@ -18,6 +18,10 @@ func (r *run) commit(ctx context.Context, also []write) error {
 		return err
 	}
 	op := r.record.Operation
+	// The state is written several times over: by the tool, with a backup, and through the store's log.
+	if err := r.dir.CheckRoom(2<<20 + 4*(len(r.state.Data)+len(op.Plan.Changes)*(8<<10))); err != nil {
+		return err
+	}
 	files, err := r.dir.Pack(r.manifest)
 	if err != nil {
 		return err

@@ -59,8 +59,8 @@ func (r *run) recover(ctx context.Context) error {
 // No tool may be running there.
 func (r *run) settle(ctx context.Context) error {
 	if err := r.settleApply(ctx); err != nil {
-		return diag.Errorf("the state of an earlier apply could not be stored: %v", err).
-			Fix("it is safe in %s; mend the cause, such as a full disk, and run the command again", r.dir.Driver)
+		return diag.Errorf("the last apply could not be recorded: %v", err).
+			Fix("its files stay in %s; mend the cause, such as a full disk, and run the command again", r.dir.Driver)
 	}
 	if err := r.settleReplies(ctx); err != nil {
 		return err

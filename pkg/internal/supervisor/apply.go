@@ -92,7 +92,7 @@ func Apply(ctx context.Context, db *store.Store, keeper *store.Keeper, job Job) 
 		}))
 	case err != nil:
 		err = diag.Errorf("Terraform's state could not be stored: %v", err).
-			Fix("the state is safe in %s; free some disk space, and the next command stores it", job.Module.Dir)
+			Fix("free some disk space; the next command stores what Terraform wrote in %s, and names any resource that is missing from it", job.Module.Dir)
 	case rejection != "":
 		err = diag.Errorf("the state that Terraform left was not taken, because %s; the last good one stays", rejection).
 			Fix("`oneform provision state list %d` shows both", id)

@@ -114,15 +114,16 @@ func (m Module) run(ctx context.Context, stdout func([]byte), args []string) err
 	if len(faults) == 0 {
 		faults = diag.List{diag.Errorf("%s", plainFailure(m.Tool.Kind+" "+args[0], code, tail))}
 	}
-	return &ExitError{Aborted: code != 1 || aborted(faults), Diagnostics: faults}
+	return &ExitError{Aborted: code != 1 || aborted(reader.faults), Diagnostics: faults}
 }
 
-// aborted recognises a second signal and a provider's death, after which the tools exit as for any error.
+// aborted recognises a second signal, a provider's death and a state that could
+// not be written, after all of which the tools exit as for any error. On a full
+// disk even the diagnostics are lost.
 func aborted(faults diag.List) bool {
 	text := faults.Error()
-	return slices.ContainsFunc([]string{"operation canceled", "Plugin did not respond", "Request cancelled", "Plugin error"}, func(sign string) bool {
-		return strings.Contains(text, sign)
-	})
+	signs := []string{"operation canceled", "Plugin did not respond", "Request cancelled", "Plugin error", "Failed to save state", "Failed to persist state"}
+	return len(faults) == 0 || slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
 // plainFailure words the failure of a command that gave no JSON diagnostics.

@@ -16,8 +16,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
+	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/internal/durable"
 	"github.com/oneform-go/oneform/pkg/internal/proc"
 )
@@ -95,6 +97,20 @@ func (d Dir) SupervisorLock() (*os.File, error) { return proc.Lock(d.lock+".supe
 
 // Busy reports whether a supervisor or a tool still runs here.
 func (d Dir) Busy() bool { return proc.Held(d.lock+".supervisor") || proc.Busy(d.Scratch) }
+
+// CheckRoom refuses a disk that has less than size bytes free.
+func (d Dir) CheckRoom(size int) error {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(d.run, &disk); err != nil {
+		return fmt.Errorf("look at the working directory's disk: %w", err)
+	}
+	// Some file systems report no sizes at all.
+	if free := disk.Bavail * uint64(disk.Bsize); disk.Blocks > 0 && free < uint64(size) {
+		return diag.Errorf("the disk of %s has %d KiB free, and Terraform's state could be lost with less than %d KiB", d.run, free>>10, size>>10).
+			Fix("nothing was applied; free some space")
+	}
+	return nil
+}
 
 // Clean removes whatever may hold a secret. The caller must own the directory,
 // and must have stored its state.
