@@ -124,6 +124,10 @@ func (m *masked) expand(scalar string, style yaml11.Style, line int) yaml11.Expa
 			return yaml11.Expansion{Node: root}
 		}
 		r.restore(&b, style, m.inner, r.margin-kept)
+		// A block ends in one line break, which a value such as a PEM key brings itself.
+		if style == yaml11.Block && after == "\n" && strings.HasSuffix(r.S, "\n") {
+			break
+		}
 		rest = after
 	}
 	t := b.Text()
@@ -152,8 +156,14 @@ func (r run) restore(b *jinja.Builder, style yaml11.Style, inner bool, block int
 			if plain, ok := jinja.Unescape(text); ok {
 				text, mark = plain, mark&^(jinja.Escaped|jinja.Literal)
 			}
+		case mark&jinja.Quoting != 0 && style == yaml11.DoubleQuoted:
+			if plain, ok := jinja.Unescape(text); ok {
+				text = plain
+			}
+		case mark&jinja.Quoting != 0 && style == yaml11.SingleQuoted:
+			text = strings.ReplaceAll(text, "''", "'")
 		}
-		b.Add(text, mark&^jinja.Indent)
+		b.Add(text, mark&^(jinja.Indent|jinja.Quoting))
 	}
 }
 

@@ -130,7 +130,7 @@ all:
 func TestValuesKeepTheirMeaning(t *testing.T) {
 	c := inventory.Context{Version: "7.10", Values: inputs.Values{
 		"size": raw(10), "on": raw(true), "list": raw([]string{"it's", "b"}), "cert": raw("a\n b\n\nc"), "csv": raw("a,,b"),
-		"big": json.RawMessage("12345678901234567890123"),
+		"big": json.RawMessage("12345678901234567890123"), "pem": raw("a\nb\n"), "odd": raw(`"it's" \n`),
 	}}
 	for _, test := range [][2]string{
 		{"{{ user_inputs.size }}", `10`},
@@ -148,6 +148,14 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 		{"|\n      {{ user_inputs.cert | indent(6) }}\n", `"a\n b\n\nc\n"`},
 		{"|\n      k:\n        {{ user_inputs.cert | indent(8) }}\n", `"k:\n  a\n   b\n\n  c\n"`},
 		{"{% set b %}\n- {{ user_inputs.cert }}\n- 1\n{% endset %}\n      {{ b | trim | indent(6) }}", `["a\n b\n\nc",1]`},
+		{"|\n      {{ user_inputs.pem | indent(6) }}\n", `"a\nb\n"`},
+		{`"{{ user_inputs.pem | replace('\n', '\\n') }}"`, `"a\nb\n"`},
+		{`{{ user_inputs.pem | replace('\n', '\\n') }}`, `"a\\nb\\n"`},
+		{`{{ user_inputs.pem | replace('\n', '\\n') | tojson }}`, `"a\\nb\\n"`},
+		{`"{{ user_inputs.odd | replace('\\', '\\\\') | replace('"', '\\"') }}"`, `"\"it's\" \\n"`},
+		{`"{{ user_inputs.odd | replace('"', '\\"') }}"`, `"\"it's\" \\n"`},
+		{`'{{ user_inputs.odd | replace("'", "''") }}'`, `"\"it's\" \\n"`},
+		{`"{{ ['a', user_inputs.csv] | tojson | replace('"', '\\"') }}"`, `"[\"a\", \"a,,b\"]"`},
 		{"{{ '[yes, 010]' }}", `[true,8]`},
 	} {
 		inv := render(t, "all:\n  vars:\n    v: "+test[0]+"\n", c)

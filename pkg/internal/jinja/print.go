@@ -69,7 +69,7 @@ func (s *state) mapped(t Text, extra Mark, replace func(rune) string) Text {
 			}
 		}
 		if extra != 0 && m&(User|Secret) != 0 {
-			m = m&^Indent | extra
+			m = m&^(Indent|Quoting) | extra
 		}
 		s.add(&out, Marked(b.String(), m))
 	}

@@ -85,6 +85,7 @@ func (s *state) strip(t Text, chars Value, left, right bool) Text {
 func (s *state) replace(t Text, old string, with Text, count int) Text {
 	var b Builder
 	at := 0
+	escapes := with.Mark() == 0 && (strings.Contains(with.S, `\`) || strings.Contains(with.S, "''"))
 	for from := 0; count != 0 && from <= len(t.S); count-- {
 		i := strings.Index(t.S[from:], old)
 		if i < 0 {
@@ -93,7 +94,11 @@ func (s *state) replace(t Text, old string, with Text, count int) Text {
 		i += from
 		s.add(&b, t.Slice(at, i))
 		at = i + len(old)
-		s.add(&b, with.with(t.Slice(i, at).Mark()))
+		mark := t.Slice(i, at).Mark()
+		if mark != 0 && escapes {
+			mark |= Quoting
+		}
+		s.add(&b, with.with(mark))
 		if from = at; old == "" {
 			_, size := utf8.DecodeRuneInString(t.S[at:])
 			from += max(size, 1)

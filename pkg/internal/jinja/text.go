@@ -20,6 +20,9 @@ const (
 	Escaped
 	// Indent is space that the indent filter put after a marked line break.
 	Indent
+	// Quoting is an escape, such as \n or a doubled apostrophe, that the author
+	// put into marked text with replace, for the quotes around it to read.
+	Quoting
 )
 
 // Span marks the bytes from Start to End. An empty span is an empty value.
