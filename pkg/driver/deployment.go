@@ -104,6 +104,7 @@ func readDeployments(files snapshot) (deployments []Deployment, faults diag.List
 		text, first, unread := inventory.Header(files.templates(), path.Base(file))
 		faults = append(faults, inTemplates(unread)...)
 		if !isHeader(text) {
+			faults = append(faults, lateHeader(files, file, text)...)
 			continue
 		}
 		p, inHeader := readHeader(file, first, text)
@@ -118,6 +119,27 @@ func readDeployments(files snapshot) (deployments []Deployment, faults diag.List
 		faults = append(faults, fault)
 	}
 	return deployments, faults
+}
+
+// lateHeader warns of a header that stands behind another comment, such as a
+// licence. first is the file's first comment.
+func lateHeader(files snapshot, file string, first []byte) diag.List {
+	if first == nil {
+		return nil
+	}
+	source, _ := files.text(file) // Its faults were reported with the first comment.
+	leading := regexp.MustCompile(`(?s)\A(\s*)\{#[-+]?(.*?)#}`)
+	for at := 0; ; {
+		match := leading.FindSubmatchIndex(source[at:])
+		if match == nil {
+			return nil
+		}
+		if isHeader(source[at+match[4] : at+match[5]]) {
+			return diag.List{diag.Warningf("this comment looks like a header, but only a file's first comment is one").
+				Fix("move it to the top of the file").At(file, 1+bytes.Count(source[:at+match[3]], []byte("\n")))}
+		}
+		at += match[1]
+	}
 }
 
 func headerKeys() []string {

@@ -94,7 +94,12 @@ func (d *Driver) Preview(deployment string, given []inputs.Value, addresses []st
 		}
 	}
 	resolved, faults := only(d.Schema(p.template()), func(in inputs.Input) bool {
-		return !in.Mandatory || isGiven(in.Name) || !in.Connection && implied[in.Name] == nil
+		if in.Connection && !isGiven(in.Name) {
+			// A default is kept for the validators that are grouped by it, unless it is itself refused.
+			_, faults := inputs.Schema{in}.Resolve(nil)
+			return !faults.HasErrors()
+		}
+		return !in.Mandatory || isGiven(in.Name) || implied[in.Name] == nil
 	}).Resolve(given)
 	values := inputs.Values{}
 	maps.Copy(values, resolved)
@@ -117,7 +122,7 @@ func checkAddresses(addresses []string) (faults diag.List) {
 	seen := make(map[string]bool, len(addresses))
 	for _, address := range addresses {
 		if err := inventory.CheckAddress(address); err != nil {
-			faults = append(faults, diag.From(err)...)
+			faults = append(faults, diag.Errorf("%v", err).Fix("give each host as an IP address or a host name, without user, port or prefix length"))
 		} else if seen[address] {
 			faults = append(faults, diag.Errorf("the host %s is given twice", address).Fix("give each address once"))
 		}
@@ -140,13 +145,10 @@ func (d *Driver) offline(p Deployment, values inputs.Values, addresses []string)
 		"registration_time": 0, "historic": []struct{}{},
 	})
 	c.Hosts = make([]inventory.Host, len(addresses))
+	shape := d.hostShape()
 	for i, address := range addresses {
-		id := fmt.Sprintf("host-%d", i+1)
-		attributes := toJSON(struct {
-			ID string `json:"instance_id"`
-			IP string `json:"instance_ip"`
-		}{id, address})
-		c.Hosts[i] = inventory.Host{ID: id, Address: address, Index: i, Attributes: attributes}
+		c.Hosts[i] = inventory.Host{ID: fmt.Sprintf("host-%d", i+1), Address: address, Index: i}
+		c.Hosts[i].Attributes = toJSON(sampleAttributes(shape.attributes, c.Hosts[i]))
 	}
 	return c
 }

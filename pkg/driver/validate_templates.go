@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,25 +78,72 @@ func (d *Driver) checkRead(p Deployment, read inventory.Read) diag.List {
 }
 
 // checkRender reports a template that does not render. A failure on a line
-// that reads something we had to make up may be ours, so it is a warning.
+// that depends on something we had to make up may be ours, so it is a warning.
 func (d *Driver) checkRender(p Deployment, reads []inventory.Read) diag.List {
 	_, faults := d.rehearse(p)
 	for i, fault := range faults {
 		if fault.File == "" {
 			faults[i] = fault.At(p.file(), 1)
+			continue
 		}
-		for _, read := range reads {
-			if path.Join(templatesDir, read.File) != fault.File || read.Line != fault.Line {
-				continue
-			}
-			if variable, key := split(read); variable == "user_inputs" && isMadeUp(d.Schema(p.template()), key) {
-				faults[i].Severity = diag.Warning
-				faults[i].Summary = "with a made-up value for " + key + ": " + fault.Summary
-				faults[i].Remedy = "try a real value with `oneform driver render --var " + key + "=…`, or give the input a default"
-			}
+		switch key := d.madeUpAt(p, reads, fault.File, fault.Line); key {
+		case "":
+		case hostsRead:
+			faults[i].Severity = diag.Warning
+			faults[i].Summary = "with made-up host attributes: " + fault.Summary
+			faults[i].Remedy = "check that provisioned_hosts has what this line reads, or add `| default(…)`"
+		default:
+			faults[i].Severity = diag.Warning
+			faults[i].Summary = "with a made-up value for " + key + ": " + fault.Summary
+			faults[i].Remedy = "try a real value with `oneform driver render --var " + key + "=…`, or give the input a default"
 		}
 	}
 	return faults
+}
+
+const hostsRead = "one.hosts"
+
+// madeUpAt returns the made-up input on which a line of a template depends, or
+// hostsRead for a host's attribute, or "". It follows names through set, for
+// and with by their spelling alone, which is enough to choose a severity.
+func (d *Driver) madeUpAt(p Deployment, reads []inventory.Read, file string, line int) string {
+	shape, schema := d.hostShape(), d.Schema(p.template())
+	byLine, byName := map[int]string{}, map[string]string{}
+	for _, read := range reads {
+		if read.Path == hostsRead {
+			for name := range shape.attributes {
+				byName[name] = hostsRead
+			}
+		}
+		if path.Join(templatesDir, read.File) != file {
+			continue
+		}
+		if variable, key := split(read); variable == "user_inputs" && isMadeUp(schema, key) {
+			byLine[read.Line] = key
+		} else if read.Path == hostsRead && !shape.complete {
+			byLine[read.Line] = hostsRead
+		}
+	}
+	word := regexp.MustCompile(`\w+`)
+	binding := regexp.MustCompile(`\{%[-+]?\s*(?:set|for|with)\s([\w\s,.()]+?)(?:=|\sin\s)`)
+	source, _ := d.files.text(file) // A file that cannot be read has no lines.
+	number := 0
+	for text := range strings.Lines(string(source)) {
+		number++
+		origin := byLine[number]
+		for _, name := range word.FindAllString(text, -1) {
+			origin = cmp.Or(origin, byName[name])
+		}
+		if number == line {
+			return origin
+		}
+		for _, match := range binding.FindAllStringSubmatch(text, -1) {
+			for _, name := range word.FindAllString(match[1], -1) {
+				byName[name] = origin
+			}
+		}
+	}
+	return ""
 }
 
 func isMadeUp(schema inputs.Schema, name string) bool {

@@ -79,6 +79,8 @@ func (r *reader) proves(n *node, outcome bool) []string {
 		return []string{r.path(n.a)}
 	case n.kind == "compare" && strings.HasSuffix(n.args[0].name, "in") && outcome == (n.args[0].name == "in"):
 		return []string{r.field(n.args[0].a, n.a)}
+	case outcome && n.kind == "invoke" && n.a.kind == "attr" && n.a.name == "get" && len(n.args) == 1:
+		return []string{r.field(n.a.a, n.args[0])}
 	case outcome:
 		return []string{r.path(n)}
 	}
