@@ -93,10 +93,13 @@ func (s *Settings) read(path string) error {
 	text := func(field *string) func(string) error {
 		return func(value string) error { *field = value; return nil }
 	}
+	file := func(field *string) func(string) error {
+		return func(value string) (err error) { *field, err = expandHome(value); return err }
+	}
 	setters := map[string]func(string) error{
-		"terraform": text(&s.Terraform), "ansible": text(&s.Ansible),
+		"terraform": file(&s.Terraform), "ansible": file(&s.Ansible),
 		"onedeploy_tags": text(&s.OnedeployTags), "one_version": text(&s.OneVersion),
-		"one_xmlrpc": text(&s.OneXMLRPC), "one_auth": text(&s.OneAuth), "one_remotes": text(&s.OneRemotes),
+		"one_xmlrpc": text(&s.OneXMLRPC), "one_auth": file(&s.OneAuth), "one_remotes": file(&s.OneRemotes),
 		"script_timeout": func(value string) (err error) { s.ScriptTimeout, err = duration(value); return err },
 		"frontend_ip":    func(value string) error { s.FrontendIP = value; return inventory.CheckAddress(value) },
 		"ssh_timeout":    func(value string) (err error) { s.SSHTimeout, err = duration(value); return err },
@@ -106,6 +109,9 @@ func (s *Settings) read(path string) error {
 	for i := 0; i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
 		set, known := setters[key.Value]
+		if key.Value == "onedeploy_tags" {
+			value = joined(value)
+		}
 		switch {
 		case !known:
 			faults = append(faults, diag.Errorf("there is no setting %q", key.Value).At(path, key.Line).
@@ -122,6 +128,41 @@ func (s *Settings) read(path string) error {
 		seen[key.Value] = true
 	}
 	return faults.Err()
+}
+
+// expandHome reads a leading ~/ as a shell would.
+func expandHome(path string) (string, error) {
+	rest, ok := strings.CutPrefix(path, "~/")
+	if !ok {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, rest), err
+}
+
+// joined turns a list of scalars into one with commas, and returns any other node as it is.
+func joined(node *yaml.Node) *yaml.Node {
+	var items []string
+	for _, item := range node.Content {
+		if item.Kind != yaml.ScalarNode || node.Kind != yaml.SequenceNode {
+			return node
+		}
+		items = append(items, item.Value)
+	}
+	if items == nil {
+		return node
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: strings.Join(items, ",")}
+}
+
+// syntaxFault places the parser's error, and names what copying from a page leaves behind.
+func syntaxFault(path string, data []byte, err error) diag.Diagnostic {
+	for _, slip := range [][2]string{{"```", "remove the ``` lines"}, {"\u00a0", "replace the non-breaking spaces with plain ones"}, {"\t", "use spaces in place of tabs"}} {
+		if before, _, found := bytes.Cut(data, []byte(slip[0])); found {
+			return diag.Errorf("%v", err).At(path, 1+bytes.Count(before, []byte("\n"))).Fix("%s", slip[1])
+		}
+	}
+	return diag.Errorf("%v", err).At(path, 0).Fix("write one `name: value` a line, and quote a value that starts with a symbol")
 }
 
 // parse returns the file's mapping, or nil when the file is missing or empty.
@@ -147,7 +188,7 @@ func parse(path string) (*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, diag.Errorf("%v", err).At(path, 0).Fix("write one `name: value` a line, with spaces and no tabs")
+			return nil, syntaxFault(path, data, err)
 		}
 		node := document.Content[0]
 		if node.Tag == "!!null" {

@@ -33,3 +33,20 @@ func TestEveryFaultHasItsLine(t *testing.T) {
 		require.Equal(t, i+1, fault.Line)
 	}
 }
+
+func TestHomePathsAndTagLists(t *testing.T) {
+	t.Setenv("HOME", "/home/user")
+	t.Setenv("ONEFORM_TERRAFORM", "")
+	s, err := load(t, "terraform: ~/bin/tofu\nonedeploy_tags: [a, b]\n", Settings{})
+	require.NoError(t, err)
+	require.Equal(t, []string{"/home/user/bin/tofu", "a,b"}, []string{s.Terraform, s.OnedeployTags})
+}
+
+func TestPastedTextNamesTheCause(t *testing.T) {
+	for config, cause := range map[string]string{"\n```yaml\nansible: a\n```\n": "```", "\nansible:\u00a0a\nterraform: b\n": "non-breaking"} {
+		_, err := load(t, config, Settings{})
+		fault := diag.From(err)[0]
+		require.Equal(t, 2, fault.Line)
+		require.Contains(t, fault.Remedy, cause)
+	}
+}
