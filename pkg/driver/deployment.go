@@ -152,11 +152,33 @@ func isHeader(comment []byte) bool {
 	return comment != nil && regexp.MustCompile(`(?m)(^|\A\s*\{(.*,)?)[\s\x{a0}]*["']?(`+strings.Join(headerKeys(), "|")+`)["']?\s*:`).Match(comment)
 }
 
+// aligned indents a header's first line, if that shares a line with the {#,
+// like the keys below it. OneForm needs those at the margin; people also line
+// them up with the first.
+func aligned(header []byte) []byte {
+	first, rest, _ := bytes.Cut(header, []byte("\n"))
+	if len(bytes.TrimSpace(first)) == 0 {
+		return header
+	}
+	var outermost []byte
+	margin := len(header)
+	for line := range bytes.Lines(rest) {
+		text := bytes.TrimLeft(line, " ")
+		if indent := len(line) - len(text); indent < margin && len(bytes.TrimSpace(text)) > 0 && text[0] != '#' {
+			outermost, margin = text, indent
+		}
+	}
+	if !isHeader(outermost) {
+		margin = 0
+	}
+	return append(bytes.Repeat([]byte(" "), margin), bytes.TrimLeft(header, " \t")...)
+}
+
 func readHeader(file string, first int, text []byte) (Deployment, diag.List) {
 	p := Deployment{Inventory: strings.TrimSuffix(path.Base(file), ".j2")}
 	doc := &document{file: file, first: first}
 	// OneForm trims the header, so a block of text at its end has no final newline.
-	root := doc.parse(bytes.TrimRight(text, " \t\n"))
+	root := doc.parse(bytes.TrimRight(aligned(text), " \t\n"))
 	if doc.faults.HasErrors() {
 		return p, doc.faults
 	}

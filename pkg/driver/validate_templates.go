@@ -2,6 +2,8 @@ package driver
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/oneform-go/oneform/pkg/diag"
 	"github.com/oneform-go/oneform/pkg/inputs"
+	"github.com/oneform-go/oneform/pkg/internal/jinja"
 	"github.com/oneform-go/oneform/pkg/inventory"
 )
 
@@ -28,7 +31,8 @@ func (d *Driver) checkTemplates(loading diag.List) (faults diag.List) {
 		// A render that lacks a value which should be there proves nothing.
 		lacking := !known && slices.ContainsFunc(reads, func(r inventory.Read) bool { return d.readsUndeclared(p, r) })
 		if !lacking && !unread.HasErrors() {
-			faults = append(faults, d.checkRender(p, reads)...)
+			failed := d.checkRender(p, reads)
+			faults = append(faults, d.checkVariables(p, failed)...)
 		}
 	}
 	return faults
@@ -75,6 +79,32 @@ func (d *Driver) checkRead(p Deployment, read inventory.Read) diag.List {
 		return nil
 	}
 	return diag.List{fault.At(path.Join(templatesDir, read.File), read.Line)}
+}
+
+// checkVariables adds to a render's faults the variables that nothing defines,
+// which print nothing. Most are misspelt or meant for Ansible. A line that
+// failed gets no warning besides, only the remedy if the variable is the cause.
+func (d *Driver) checkVariables(p Deployment, failed diag.List) diag.List {
+	faults := slices.Clone(failed)
+	var body map[string]any
+	_ = json.Unmarshal(d.offline(p, nil, nil).Body, &body) // It is our own JSON.
+	known := append(slices.Sorted(maps.Keys(body)), "user_inputs", "one")
+	for _, read := range jinja.Unbound(d.files.templates(), p.template(), known...) {
+		file := path.Join(templatesDir, read.File)
+		remedy := suggest(read.Path, known, "if it is Ansible's, put the expression between {% raw %} and {% endraw %}")
+		if _, declared := d.Schema(p.template()).Lookup(read.Path); declared {
+			remedy = "write user_inputs." + read.Path
+		}
+		if i := slices.IndexFunc(failed, func(f diag.Diagnostic) bool { return f.File == file && f.Line == read.Line }); i >= 0 {
+			if strings.HasPrefix(failed[i].Summary, `"`+read.Path+`"`) {
+				faults[i].Remedy = remedy
+			}
+			continue
+		}
+		faults = append(faults, diag.Warningf("the template reads %q, which is not defined and prints nothing", read.Path).
+			Fix("%s", remedy).At(file, read.Line))
+	}
+	return faults
 }
 
 // checkRender reports a template that does not render. A failure on a line

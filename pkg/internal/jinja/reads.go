@@ -24,12 +24,50 @@ type reader struct {
 	roots   []string
 	reads   []Read
 	walking map[*template]bool
+	// bound holds the names that are set anywhere. When it is not nil, the
+	// reader lists variables in place of fields.
+	bound map[string]bool
 }
 
 // Reads lists the fields of the variables in roots that a template names, also
 // in templates that it loads by a constant name.
 func Reads(fsys fs.FS, name string, roots ...string) ([]Read, diag.List) {
 	r := &reader{s: newState(fsys, name), roots: roots, walking: map[*template]bool{}}
+	return r.list(name)
+}
+
+// Unbound lists the unguarded reads of variables that are not in known, and
+// that neither Jinja2 nor any statement of the template defines. Their Path is
+// the variable. A template that cannot be parsed has none.
+func Unbound(fsys fs.FS, name string, known ...string) []Read {
+	r := &reader{s: newState(fsys, name), walking: map[*template]bool{}, bound: map[string]bool{}}
+	reads, faults := r.list(name)
+	return slices.DeleteFunc(reads, func(read Read) bool {
+		_, builtin := r.s.globals.vars[read.Path]
+		return faults != nil || read.Guarded || builtin || r.bound[read.Path] || slices.Contains(known, read.Path) ||
+			oneOf(read.Path, "loop", "caller", "varargs", "kwargs", "self", "super")
+	})
+}
+
+// bind notes the names that the statement n sets.
+func (r *reader) bind(n *node) {
+	switch n.kind {
+	case "name", "macro", "import", "parameter", "alias":
+		r.bound[n.name] = true
+	case "for", "set":
+		r.bind(n.a)
+	case "tuple":
+		for _, item := range n.args {
+			r.bind(item)
+		}
+	case "with":
+		for i := 0; i < len(n.args); i += 2 {
+			r.bind(n.args[i])
+		}
+	}
+}
+
+func (r *reader) list(name string) ([]Read, diag.List) {
 	faults := r.s.guard(func() { r.template(r.s.mustLoad(plain(name)), nil) })
 	seen := map[Read]bool{}
 	return slices.DeleteFunc(r.reads, func(read Read) (again bool) {
@@ -48,6 +86,9 @@ func (r *reader) template(t *template, guarded []string) {
 
 // path returns the field that n reads, or "".
 func (r *reader) path(n *node) string {
+	if r.bound != nil && n != nil && n.kind == "name" {
+		return n.name
+	}
 	if n == nil || n.a == nil || n.a.kind != "name" || !slices.Contains(r.roots, n.a.name) {
 		return ""
 	}
@@ -106,6 +147,9 @@ func (r *reader) node(n *node, guarded []string) {
 	if path := r.path(n); path != "" {
 		r.reads = append(r.reads, Read{path, n.file, n.line, slices.Contains(guarded, path)})
 		return
+	}
+	if r.bound != nil && n.kind != "tuple" {
+		r.bind(n)
 	}
 	switch {
 	case n.kind == "if":

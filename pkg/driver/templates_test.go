@@ -84,3 +84,37 @@ func TestPreviewNeedsNoValidConnectionDefault(t *testing.T) {
 	_, faults := d.Preview("", nil, nil)
 	assert.Empty(t, faults)
 }
+
+func TestUndefinedVariablesGetAWarning(t *testing.T) {
+	faults := driver.Validate(files{template: header + lines(
+		"{% macro pair(a, b=1) %}{{ a }}{{ b }}{{ varargs | length }}{% endmacro %}{% from 'parts.j2' import part as piece %}",
+		"{% set x, y = 1, 2 %}{% with z = 3 %}{% for k, v in dict(a=z).items() %}# {{ k }}{{ v }}{{ loop.index }}{% endfor %}{% endwith %}",
+		"all: {vars: {a: '{{ pair(x, y) }}{{ piece }}{{ id }}{{ tags }}{{ other | default(1) }}{% if maybe %}{{ maybe }}{% endif %}',",
+		"  b: '{{ ansible_host }}',",
+		"  c: '{{ size }}'}}"), "ansible/templates/parts.j2": "{% set part = 1 %}"}.dir(t))
+	require.Len(t, faults, 2)
+	assert.False(t, faults.HasErrors())
+	assert.Equal(t, 5, faults[0].Line)
+	assert.Contains(t, faults[0].Remedy, "{% raw %}")
+	assert.Equal(t, "write user_inputs.size", faults[1].Remedy)
+}
+
+func TestAnsiblesVariableThatFailsSaysToUseRaw(t *testing.T) {
+	faults := driver.Validate(files{template: header + "all: {vars: {a: '{{ hostvars[inventory_hostname].x }}'}}\n"}.dir(t))
+	require.Len(t, faults, 1)
+	assert.Equal(t, diag.Error, faults[0].Severity)
+	assert.Contains(t, faults[0].Remedy, "{% raw %}")
+}
+
+func TestHeaderMayStartBesideItsBrace(t *testing.T) {
+	for _, text := range []string{
+		"{# name: Small\nuser_inputs: [{name: a, description: b}] #}",
+		"{# name: Small\n   user_inputs:\n     - name: a\n       description: b\n#}",
+		"{# user_inputs:\n  - name: a\n    description: b\n#}",
+		"{# fireedge:\n  logo: x\nuser_inputs: [{name: a, description: b}] #}",
+		"{#\n  name: Small\n  user_inputs: [{name: a, description: b}]\n#}",
+	} {
+		in, _ := files{template: text + "\nall: {}\n"}.load(t).Schema("small").Lookup("a")
+		assert.Equal(t, "b", in.Description, text)
+	}
+}
