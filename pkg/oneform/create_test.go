@@ -52,6 +52,9 @@ func TestRefusedOrDeclinedCreateLeavesNothing(t *testing.T) {
 	require.Len(t, diag.From(err), 3)
 	require.ErrorContains(t, err, "label")
 
+	_, err = r.Create(t.Context(), r.request("oneform_hosts=1.5"), quick)
+	require.ErrorContains(t, err, "whole number")
+
 	p, err := r.Create(t.Context(), r.request(), oneform.Run{SkipConfigure: true, Confirm: func(context.Context, oneform.Plan) (bool, error) { return false, nil }})
 	require.ErrorIs(t, err, oneform.ErrDeclined)
 	require.Nil(t, p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/oneform-go/oneform/pkg/diag"
@@ -118,6 +119,10 @@ func (s *subject) standIns() (hosts []inventory.Host, faithful bool, err error) 
 		if i > 0 && address == addresses[i-1] {
 			faults = append(faults, diag.Errorf("%s has %s twice", hostList, address).Fix("list each host once"))
 		}
+	}
+	var asked float64
+	if json.Unmarshal(values[hostCount], &asked) == nil && (asked < 0 || asked != math.Trunc(asked)) {
+		faults = append(faults, diag.Errorf("%s is not a number of hosts", hostCount).Fix("give a whole number, 0 or more"))
 	}
 	_, count := s.wantedHosts()
 	faithful = count <= maxStandIns && (values[hostList] != nil || values[hostCount] != nil)

@@ -32,9 +32,9 @@ end`
 type Program struct {
 	// Name is its path in the driver, and Path its absolute one.
 	Name, Path string
-	// ruby is the interpreter of a Ruby script, and source its text.
-	ruby   string
-	source []byte
+	// ruby or python is the interpreter of such a script, and source its text.
+	ruby, python string
+	source       []byte
 }
 
 // Find returns the named program of the driver in dir, or says why it cannot
@@ -69,8 +69,11 @@ func Find(dir, name string, env []string) (Program, error) {
 		return p, nil
 	}
 	found, err := Interpreter(interpreter, name, env)
-	if strings.HasPrefix(filepath.Base(interpreter), "ruby") {
+	switch language := filepath.Base(interpreter); {
+	case strings.HasPrefix(language, "ruby"):
 		p.ruby, p.source = found, source
+	case strings.HasPrefix(language, "python3"):
+		p.python, p.source = found, source
 	}
 	return p, err
 }
@@ -105,7 +108,7 @@ func Getenv(env []string, name string) string {
 }
 
 // Check names what keeps the driver's programs from running: a missing file,
-// interpreter or Ruby library, each once. It runs none of the programs.
+// interpreter, Ruby library or Python package, each once. It runs none of the programs.
 func Check(dir string, names, env []string) error {
 	var faults diag.List
 	report := func(fault diag.Diagnostic) {
@@ -127,6 +130,9 @@ func Check(dir string, names, env []string) error {
 }
 
 func (p Program) checkLibraries(dir string, env []string) error {
+	if p.python != "" {
+		return p.checkPackages(dir, env)
+	}
 	libraries := requires(p.source)
 	if len(libraries) == 0 {
 		return nil

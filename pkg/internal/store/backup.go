@@ -52,7 +52,7 @@ func OpenBackup(ctx context.Context, path, keyFile string) (_ *Backup, err error
 	}()
 	copied := filepath.Join(b.dir, "backup.db")
 	if err := copyFile(path, copied); err != nil {
-		return nil, fmt.Errorf("read the backup: %w", err)
+		return nil, diag.Errorf("the backup cannot be read: %v", err).Fix("give a file that `oneform backup` wrote; nothing was changed")
 	}
 	if b.source, err = connect(copied); err != nil {
 		return nil, err
