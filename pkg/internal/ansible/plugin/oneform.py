@@ -80,11 +80,12 @@ def stop_promptly(routes: Routes) -> None:
     Ansible's own way is an exception, which is lost if it is raised during a fork;
     and from 2.19 on each worker has its own session, beyond the reach of oneform.
     """
-    main, parent = os.getpid(), os.getppid()
+    main = os.getpid()
     lifeline, held = os.pipe()
 
-    def stop(*_: object) -> None:
-        if os.getpid() == main and os.getppid() != parent:
+    def stop(number: int, _: object) -> None:
+        # SIGTERM announces oneform's death, and may come while its other threads still make it our parent.
+        if os.getpid() == main and number == signal.SIGTERM:
             routes.abandon()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.kill(0 if os.getpid() == main else os.getpid(), signal.SIGTERM)
