@@ -70,8 +70,10 @@ func TestCrashes(t *testing.T) {
 // life runs the four operations, each killed after a checkpoint, or at a random
 // moment for checkpoint 0. It returns how many were killed before they ended.
 func (c *crasher) life(checkpoint int) (killed int) {
+	// Ansible is most of a run, and would draw most random moments away from Terraform.
+	configure := full && (checkpoint > 0 || c.random.IntN(4) == 0)
 	for _, operation := range []string{"create", "add-host", "del-host", "deprovision"} {
-		j := job{Operation: operation, DieAt: checkpoint, Vars: []string{"oneform_hosts=2"}}
+		j := job{Operation: operation, DieAt: checkpoint, Configure: configure, Vars: []string{"oneform_hosts=2"}}
 		survivors, created := c.serverIDs(), c.cloud.Created()
 		hosts, added := 0, 0
 		switch operation {
@@ -90,6 +92,7 @@ func (c *crasher) life(checkpoint int) (killed int) {
 			c.finish(j, hosts)
 		}
 		c.requireTracked(hosts)
+		require.Equal(c.t, configure && hosts > 0, c.show().Configured)
 		require.Subset(c.t, c.serverIDs(), survivors)
 		require.Equal(c.t, created+added, c.cloud.Created(), "a server was created twice")
 	}
@@ -101,15 +104,15 @@ func (c *crasher) life(checkpoint int) (killed int) {
 
 func (c *crasher) crash(j job) bool {
 	started, child := time.Now(), c.start(j)
-	moment := fmt.Sprintf("checkpoint %d", j.DieAt)
+	moment, kind := fmt.Sprintf("checkpoint %d", j.DieAt), fmt.Sprint(j.Operation, j.Configure)
 	if j.DieAt == 0 {
-		delay := time.Duration(c.random.Float64() * float64(max(c.took[j.Operation], time.Second)))
+		delay := time.Duration(c.random.Float64() * float64(max(c.took[kind], time.Second)))
 		moment = delay.String()
 		defer time.AfterFunc(delay, func() { _ = child.Process.Kill() }).Stop()
 	}
 	err := child.Wait()
 	if err == nil {
-		c.took[j.Operation] = time.Since(started)
+		c.took[kind] = time.Since(started)
 		return false
 	}
 	exit, _ := errors.AsType[*exec.ExitError](err)
@@ -120,7 +123,7 @@ func (c *crasher) crash(j job) bool {
 
 // finish does what a user would: retry, and give the command again if it died before it was recorded.
 func (c *crasher) finish(j job, hosts int) {
-	p, err := c.Retry(c.t.Context(), name, quick)
+	p, err := c.Retry(c.t.Context(), name, oneform.Run{})
 	if !errors.Is(err, oneform.ErrNotFound) {
 		require.NoError(c.t, err)
 		require.Empty(c.t, p.InDoubt)
