@@ -1,12 +1,10 @@
 package jinja
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -128,15 +126,7 @@ func TestAgreesWithJinja2(t *testing.T) {
 // unsupported feature is allowed, if it is rare.
 func agree(t *testing.T, samples []sample) {
 	t.Helper()
-	input, err := json.Marshal(samples)
-	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), testrig.Python(t), "testdata/oracle.py")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
-	output, err := cmd.Output()
-	require.NoError(t, err)
-	var wanted []*string
-	require.NoError(t, json.Unmarshal(output, &wanted))
-	require.Len(t, wanted, len(samples))
+	wanted := testrig.Oracle(t, "testdata/oracle.py", samples)
 
 	var wrong []string
 	same, refused := 0, 0

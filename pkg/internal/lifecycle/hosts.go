@@ -45,8 +45,9 @@ func (r *run) checkedHosts() ([]terraform.Host, error) {
 		return nil, err
 	}
 	op := r.record.Operation
+	named := set(op.Remove)
 	for _, host := range hosts {
-		if op.Kind == provision.DelHost && slices.Contains(op.Remove, host.ID) {
+		if op.Kind == provision.DelHost && named[host.ID] {
 			return nil, diag.Errorf("Terraform succeeded, but host %s is still in provisioned_hosts", host.Address).At("terraform/outputs.tf", 0).
 				Fix("make the output follow the hosts' resources")
 		}

@@ -68,9 +68,6 @@ func (s State) Hosts() ([]Host, error) {
 	return hosts, nil
 }
 
-// HostsAreSensitive reports whether provisioned_hosts is a sensitive output.
-func (s State) HostsAreSensitive() bool { return s.outputs[hostsOutput].Sensitive }
-
 func scalar(value any) string {
 	switch value.(type) {
 	case string, json.Number, float64:

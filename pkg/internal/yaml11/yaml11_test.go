@@ -1,12 +1,9 @@
 package yaml11
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -67,15 +64,7 @@ func TestAgreesWithPyYAML(t *testing.T) {
 			assert.True(t, json.Valid(n.JSON()), text)
 		}
 	}
-	input, err := json.Marshal(texts)
-	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), testrig.Python(t), "testdata/oracle.py")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
-	output, err := cmd.Output()
-	require.NoError(t, err)
-	var wanted []*string
-	require.NoError(t, json.Unmarshal(output, &wanted))
-	require.Len(t, wanted, len(texts))
+	wanted := testrig.Oracle(t, "testdata/oracle.py", texts)
 	for i, want := range wanted {
 		if assert.Equal(t, want != nil, ours[i] != nil, "whether it reads %q", texts[i]) && want != nil {
 			assert.Equal(t, *want, describe(ours[i]), texts[i])
